@@ -1,0 +1,1 @@
+"""Keeps the frequent sequential patterns of a growing database exactly current."""

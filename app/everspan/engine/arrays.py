@@ -1,0 +1,26 @@
+"""Names for the array types, and arrays that grow."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Masks = NDArray[np.uint64]
+Floats = NDArray[np.float64]
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def with_room(array: Array, size: int, fill: int | None = None) -> Array:
+    """`array`, or a longer copy if it has fewer than `size` rows. Growth is geometric."""
+    if size <= len(array):
+        return array
+    grown = np.empty_like(array, shape=(max(size, 2 * len(array)), *array.shape[1:]))
+    grown[: len(array)] = array
+    if fill is not None:
+        grown[len(array) :] = fill
+    return grown

@@ -1,0 +1,1 @@
+"""Files, frames and Python objects to batches; results to files."""
