@@ -1,0 +1,205 @@
+"""A private PostgreSQL server that lives in a folder and runs as long as its owner.
+
+The folder holds `postgres/` (the cluster), `postgres.log`, `lock` and `socket`. The server has no
+TCP port and asks for no password: its socket lies in a folder that only the owner can enter.
+"""
+
+import fcntl
+import os
+import pwd
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import psycopg
+
+from everspan.errors import EverspanError
+from everspan.store.binaries import find_binaries, public_binaries
+from everspan.supervisor import Process, Supervisor
+
+_ROLE = "everspan"
+_PORT = 5432
+_SOCKET_FILE = f".s.PGSQL.{_PORT}"
+_LONGEST_SOCKET_PATH = 103
+_PATIENCE_SECONDS = 60
+_CONFIGURATION = {
+    "listen_addresses": "",
+    "port": _PORT,
+    "max_connections": 200,
+    # Statements and the details of errors can quote users' data.
+    "log_min_error_statement": "panic",
+    "log_error_verbosity": "terse",
+    "log_checkpoints": "off",
+}
+
+
+class FolderInUse(EverspanError):
+    """Another process runs the embedded database of this folder."""
+
+
+@contextmanager
+def embedded_postgres(data_dir: Path, binaries: Path | None = None) -> Iterator[str]:
+    """Run the folder's database, creating it if need be, and give its URL."""
+    data_dir = data_dir.expanduser().resolve()
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with _exclusive(data_dir), _socket_folder(data_dir) as sockets:
+        cluster = _Cluster(data_dir, sockets, binaries)
+        cluster.create_if_absent()
+        with Supervisor("postgres", cluster.start, signal.SIGINT, _PATIENCE_SECONDS) as supervisor:
+            url = running_url(data_dir)
+            cluster.wait_until_ready(url, supervisor.process)
+            yield url
+
+
+def running_url(data_dir: Path) -> str:
+    """The URL of the folder's database, while some process runs it."""
+    sockets = (data_dir.expanduser() / "socket").resolve() / "run"
+    return f"postgresql://{_ROLE}@/postgres?host={quote(str(sockets))}&port={_PORT}"
+
+
+@contextmanager
+def _exclusive(data_dir: Path) -> Iterator[None]:
+    with (data_dir / "lock").open("a") as lock:
+        if not _try_lock(lock.fileno()):
+            raise FolderInUse(
+                f"Another Everspan process is using {data_dir}. Stop it, or choose another "
+                "folder with --data-dir."
+            )
+        yield
+
+
+@contextmanager
+def _socket_folder(data_dir: Path) -> Iterator[Path]:
+    """`socket/run`. Where that cannot be a socket's address, `socket` links to a shorter path."""
+    private = data_dir / "socket"
+    address = os.fsencode(private / "run" / _SOCKET_FILE)
+    with ExitStack() as stack:
+        if private.is_symlink():
+            private.unlink()
+        shutil.rmtree(private, ignore_errors=True)
+        if len(address) > _LONGEST_SOCKET_PATH or re.search(rb'[,:"]', address):
+            private.symlink_to(stack.enter_context(tempfile.TemporaryDirectory(prefix="everspan-")))
+            stack.callback(private.unlink)
+        else:
+            private.mkdir(mode=0o700)
+        sockets = private.resolve() / "run"
+        sockets.mkdir(mode=0o700)
+        yield sockets
+
+
+class _Cluster:
+    """The files of a PostgreSQL server, and the programs and the account that work on them."""
+
+    def __init__(self, data_dir: Path, sockets: Path, binaries: Path | None) -> None:
+        self._folder = data_dir / "postgres"
+        self._log = data_dir / "postgres.log"
+        self._sockets = sockets
+        self._account = _unprivileged_account() if os.geteuid() == 0 else None
+        stamp = self._folder / "PG_VERSION"
+        major = int(stamp.read_text()) if stamp.exists() else None
+        self._binaries = find_binaries("postgres", binaries, major=major)
+        if self._account:
+            self._binaries = public_binaries(self._binaries)
+        self._log.touch(mode=0o600)
+
+    def create_if_absent(self) -> None:
+        if self._folder.exists():
+            return
+        # Built under another name, so that an interrupted first start leaves nothing half made.
+        draft = Path(tempfile.mkdtemp(prefix="postgres-new-", dir=self._folder.parent))
+        options = [f"--username={_ROLE}", "--auth=trust", "--encoding=UTF8", "--locale=C"]
+        with _opened(draft) as handle:
+            arguments = ["-D", self._hand_over(draft, handle), "--data-checksums", *options]
+            if self._run("initdb", arguments, [handle]).wait():
+                shutil.rmtree(draft)
+                raise self._failure("could not be created")
+        draft.rename(self._folder)
+
+    def start(self) -> Process:
+        with _opened(self._folder) as cluster, _opened(self._sockets) as sockets:
+            # Every server process inherits this lock. Once we have it none of them is left, so
+            # the pid files are stale, whichever process has their number by now.
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while not _try_lock(cluster):
+                if time.monotonic() > deadline:
+                    raise EverspanError(f"A PostgreSQL server is still running in {self._folder}.")
+                time.sleep(0.05)
+            (self._folder / "postmaster.pid").unlink(missing_ok=True)
+            (self._sockets / f"{_SOCKET_FILE}.lock").unlink(missing_ok=True)
+            arguments = ["-D", self._hand_over(self._folder, cluster)]
+            arguments += ["-k", self._hand_over(self._sockets, sockets)]
+            arguments += [f"--{name}={value}" for name, value in _CONFIGURATION.items()]
+            return self._run("postgres", arguments, [cluster, sockets])
+
+    def wait_until_ready(self, url: str, server: Process) -> None:
+        # No deadline: recovery after a crash takes as long as it takes.
+        while psycopg.pq.PGconn.ping(url.encode()) != psycopg.pq.Ping.OK:
+            if server.poll() is not None:
+                raise self._failure("did not start")
+            time.sleep(0.02)
+
+    def _hand_over(self, folder: Path, handle: int) -> str:
+        """Give a folder to the server's account, and return the path by which it gets there."""
+        if self._account is None:
+            return str(folder)
+        if folder.stat().st_uid != self._account.pw_uid:
+            for path in (*folder.rglob("*"), folder):
+                os.chown(path, self._account.pw_uid, self._account.pw_gid, follow_symlinks=False)
+        # An inherited handle reaches the folder while its parents stay closed to that account.
+        return f"/proc/self/fd/{handle}" if sys.platform == "linux" else str(folder)
+
+    def _run(self, program: str, arguments: list[str], handles: list[int]) -> Process:
+        identity: dict[str, Any] = {}
+        if account := self._account:
+            identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+        with self._log.open("ab") as log:
+            return subprocess.Popen(
+                [self._binaries / program, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd="/",
+                env={"LC_ALL": "C"},
+                pass_fds=handles,
+                # Ctrl-C must reach the owner alone, which stops the database last.
+                start_new_session=True,
+                **identity,
+            )
+
+    def _failure(self, what: str) -> EverspanError:
+        last_lines = "\n".join(self._log.read_text(errors="replace").splitlines()[-5:])
+        return EverspanError(f"The embedded database {what}. From {self._log}:\n{last_lines}")
+
+
+def _unprivileged_account() -> pwd.struct_passwd:
+    """PostgreSQL refuses to run as root."""
+    try:
+        return pwd.getpwnam("postgres")
+    except KeyError:
+        return pwd.getpwnam("nobody")
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        yield handle
+    finally:
+        os.close(handle)
+
+
+def _try_lock(handle: int) -> bool:
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,43 @@
+from contextlib import ExitStack
+
+import pytest
+
+from tests.databases import make_template, new_database, shared_postgres
+
+POSTGRES = pytest.StashKey[str]()
+
+
+def start_postgres(config):
+    if POSTGRES not in config.stash:
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        config.stash[POSTGRES] = stack.enter_context(shared_postgres())
+    return config.stash[POSTGRES]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    """Under pytest-xdist, the controlling process runs the one server that all workers use."""
+    node.workerinput["postgres"] = start_postgres(node.config)
+
+
+@pytest.fixture(scope="session")
+def postgres(pytestconfig):
+    """The URL of the shared server, which holds a migrated template for `new_database`."""
+    url = getattr(pytestconfig, "workerinput", {}).get("postgres") or start_postgres(pytestconfig)
+    make_template(url)
+    return url
+
+
+@pytest.fixture
+def database_url(postgres):
+    """A new database with the current schema."""
+    with new_database(postgres) as url:
+        yield url
+
+
+@pytest.fixture
+def empty_database_url(postgres):
+    """A new database with no tables."""
+    with new_database(postgres, template="template0") as url:
+        yield url
