@@ -1,0 +1,3 @@
+from everspan.cli import main
+
+main()

@@ -1,0 +1,71 @@
+"""The `everspan` command."""
+
+import importlib
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from everspan.cli.options import flag
+from everspan.errors import EverspanError
+from everspan.formats.options import ReadOptions
+from everspan.options import MiningOptions
+
+# A command is a function or a `typer.Typer` in a module of this package. Only the module of the
+# command that runs is imported. `--help` imports them all, so they import heavy libraries late.
+COMMANDS: dict[str, str] = {}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. A fault that the user can act on is one line on standard error."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    names = [name for name in COMMANDS if name in arguments[:1]] or list(COMMANDS)
+    try:
+        create_app(names)(arguments, prog_name="everspan")
+    except EverspanError as error:
+        sys.exit(f"everspan: {_with_flags(str(error))}")
+    except OSError as error:
+        subject = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        sys.exit(f"everspan: {subject}{error.strerror or error}")
+
+
+def create_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_everspan)
+    for name in names:
+        module, attribute = COMMANDS[name].split(":")
+        command = getattr(importlib.import_module(f"{__name__}.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"everspan {version('everspan')}")
+        raise typer.Exit
+
+
+def _everspan(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Keep the frequent sequential patterns of a growing database exactly current."""
+
+
+def _with_flags(message: str) -> str:
+    """The message with options spelled as they are typed here. Quoted text stays as it is."""
+    names = {*MiningOptions.model_fields, *ReadOptions.model_fields}
+    return re.sub(
+        r"(?<!\w)'[^']*'|(?<![\w/.-])[a-z]+_[a-z]+(?![\w/]|\.\w)|(?<=\bset )[a-z]+\b(?!_)",
+        lambda word: flag(word[0]) if word[0] in names else word[0],
+        message,
+    )
