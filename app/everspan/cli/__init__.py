@@ -16,7 +16,9 @@ from everspan.options import MiningOptions
 
 # A command is a function or a `typer.Typer` in a module of this package. Only the module of the
 # command that runs is imported. `--help` imports them all, so they import heavy libraries late.
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "generate": "generate:generate",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
