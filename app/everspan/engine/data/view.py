@@ -1,0 +1,137 @@
+"""What a miner sees of a dataset, and how that has changed since it last looked."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from everspan.engine.arrays import Bools, Longs, with_room
+from everspan.engine.data.dataset import Dataset
+from everspan.engine.data.normal_form import NOTHING_EXCLUDED, select
+from everspan.engine.data.shapes import show_time
+from everspan.engine.data.windows import Horizon, MostRecent, Parts, Sessions
+from everspan.engine.sequences import Change, Sequences
+from everspan.options import MiningOptions
+
+
+class Window(NamedTuple):
+    """The part of the data that a result is about. Times are as in JSON."""
+
+    start: str | float | None
+    """Under `window_duration`, the oldest time that is seen. None while there are no events."""
+    end: str | float | None
+    """Under `window_duration`, the time of the newest event."""
+    sequences: int | None
+    """Under `window_sequences`, how many sequences are seen."""
+
+
+class View:
+    """Turns appends, deletions, expiry and the view's options alike into one `Change`.
+
+    The view is made of *parts*, runs of the dataset's rows. A part's key is its slot, unless
+    sequences are split into sessions. `contents` and `ids` need the view to be up to date.
+    """
+
+    def __init__(self, dataset: Dataset, options: MiningOptions) -> None:
+        self.dataset = dataset
+        self.options = options
+        self.size = 0
+        """The number of sequences in the view, empty ones too."""
+        self._changes_seen = -1
+        self._horizon = None if options.window_duration is None else Horizon(dataset)
+        self._sessions = None if options.session_gap is None else Sessions(dataset)
+        self._recent = MostRecent(options.window_sequences) if options.window_sequences else None
+        self._seen: Bools = np.empty(0, np.bool_)
+        # Only for views that cut sequences: by key, its slot and its rows counted from the slot's.
+        self._cuts: Longs = np.empty((0, 3), np.int64)
+
+    @property
+    def window(self) -> Window | None:
+        if not self._horizon and not self._recent:
+            return None
+        start = end = None
+        if self._horizon and np.isfinite(self._horizon.newest):
+            start = show_time(self._horizon.start, self.dataset.time_kind)
+            end = show_time(self._horizon.newest, self.dataset.time_kind)
+        return Window(start, end, self.size if self._recent else None)
+
+    def refresh(self) -> Change:
+        """Catch up with the dataset. The first call adds everything."""
+        dataset = self.dataset
+        duration, gap = self._duration("window_duration"), self._duration("session_gap")
+        changed = dataset.changed_since(self._changes_seen)
+        self._changes_seen = dataset.changes
+
+        if self._horizon:
+            changed, begins = self._horizon.move(changed, duration)
+            remain = begins < dataset.rows.end[changed]
+            slots, begins = changed[remain], begins[remain]
+        else:
+            slots = changed[dataset.stamps[changed] > 0]
+            begins = dataset.rows.begin[slots]
+        parts = Parts(slots, slots, begins, dataset.rows.end[slots])
+
+        if self._sessions:
+            ended, parts, is_new, recency = self._sessions.split(changed, parts, gap)
+            added, recency, key_count = (
+                parts.keys[is_new],
+                recency[is_new],
+                self._sessions.keys.size,
+            )
+        else:
+            ended, added, key_count = changed, slots, dataset.slot_count
+        self._seen = with_room(self._seen, key_count, fill=False)
+        if self._horizon or self._sessions:
+            self._remember(parts, key_count)
+
+        removed = ended[self._seen[ended]]
+        if self._recent:
+            if not self._sessions:
+                recency = dataset.stamps[added].astype(np.complex128)
+            removed, added = self._recent.update(removed, ended, added, recency)
+        self._seen[removed] = False
+        self._seen[added] = True
+        self.size += len(added) - len(removed)
+        return Change(removed, added, self._read(added))
+
+    def contents(self) -> tuple[Longs, Sequences]:
+        """The keys of all sequences in the view, ascending, and those sequences in normal form."""
+        keys = self._seen.nonzero()[0]
+        return keys, self._read(keys)
+
+    def ids(self, keys: Longs) -> list[Hashable]:
+        """The ids of these sequences. The sessions of a sequence share its id."""
+        return self.dataset.ids.of(self._parts(np.asarray(keys, np.int64)).slots)
+
+    def _duration(self, name: str) -> float:
+        """The named option. Until there are events any value will do, and none can be wrong."""
+        if self.dataset.time_kind is None and not self.dataset.rows.living:
+            return 0.0
+        return self.options.duration(name, self.dataset.time_kind) or 0.0
+
+    def _remember(self, parts: Parts, key_count: int) -> None:
+        origins = self.dataset.rows.begin[parts.slots]
+        cuts = np.column_stack([parts.slots, parts.begins - origins, parts.ends - origins])
+        self._cuts = with_room(self._cuts, key_count)
+        self._cuts[parts.keys] = cuts
+
+    def _parts(self, keys: Longs) -> Parts:
+        rows = self.dataset.rows
+        if not self._horizon and not self._sessions:
+            return Parts(keys, keys, rows.begin[keys], rows.end[keys])
+        slots, begins, ends = self._cuts[keys].T
+        origins = rows.begin[slots]
+        return Parts(keys, slots, origins + begins, origins + ends)
+
+    def _read(self, keys: Longs) -> Sequences:
+        _, _, begins, ends = self._parts(keys)
+        columns = self.dataset.rows.columns
+        return select(columns, begins, ends, self._excluded(), self.options.collapse_repeats)
+
+    def _excluded(self) -> Bools:
+        if not self.options.exclude:
+            return NOTHING_EXCLUDED
+        codes = map(self.dataset.vocabulary.code, self.options.exclude)
+        excluded = np.zeros(len(self.dataset.vocabulary), np.bool_)
+        excluded[[code for code in codes if code is not None]] = True
+        return excluded

@@ -1,0 +1,81 @@
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+
+from everspan.engine.data import Dataset, View
+from everspan.engine.data.shapes import to_record
+from everspan.engine.sequences import Sequences
+from everspan.options import MiningOptions
+from tests import naive
+from tests.histories import MODELS, as_batch, draw_batch, draw_shape, draw_view_options
+
+
+def described(view, keys, sequences):
+    """By key, each sequence as text that is equal for equal sequences."""
+    dataset, found = view.dataset, {}
+    for key, id, begin, end in zip(
+        keys.tolist(), view.ids(keys), sequences.starts, sequences.starts[1:], strict=False
+    ):
+        one = Sequences(np.array([0, end - begin]), *(rows[begin:end] for rows in sequences[1:]))
+        if dataset.model != "sequence":
+            assert set(one.event) == set(range(len(set(one.event))))
+        record = to_record(one, dataset.vocabulary.items, dataset.model, dataset.time_kind)
+        found[key] = repr(
+            (
+                id,
+                naive.pattern_of(record.get("events", ())),
+                [list(element.items()) for element in record.get("elements", ())],
+                [
+                    (naive.pattern_of(i["events"]), i["probability"])
+                    for i in record.get("instances", ())
+                ],
+                [float(naive.time_of(time)) for time in record.get("times", ())],
+            )
+        )
+    return found
+
+
+def expected(reference, options):
+    elements = reference.model == "element"
+    return Counter(
+        repr(
+            (
+                seen.id,
+                () if elements else seen.events,
+                [list(element.items()) for element in seen.events] if elements else [],
+                list(seen.instances or ()),
+                [float(time) for time in seen.times or ()],
+            )
+        )
+        for seen in naive.view(reference, **options)
+    )
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_changes_of_a_view_add_up_to_the_naive_view(model):
+    for seed in range(120 if model == "certain" else 30):
+        random = Random(seed)
+        shape = draw_shape(random, model)
+        options = draw_view_options(random, shape)
+        dataset, reference, held = Dataset(model), naive.Dataset(model), {}
+        view = View(dataset, MiningOptions(min_count=1, **options))
+        for now in range(20):
+            batch = draw_batch(random, shape, now)
+            dataset.apply(as_batch(batch, model))
+            reference.apply(batch)
+            if random.random() < 0.1:
+                copy = Dataset(model)
+                copy.apply(dataset.snapshot())
+                dataset, view, held = copy, View(copy, view.options), {}
+            if random.random() < 0.3:
+                continue
+            change = view.refresh()
+            for key in change.removed_keys.tolist():
+                del held[key]
+            assert held.keys().isdisjoint(change.added_keys.tolist())
+            held |= described(view, change.added_keys, change.added)
+            assert Counter(held.values()) == expected(reference, options), (seed, now, options)
+            assert held == described(view, *view.contents())
+            assert view.size == len(held)
