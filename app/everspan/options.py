@@ -66,8 +66,8 @@ _UNSUPPORTED: dict[Model, tuple[str, ...]] = {
 }
 
 
-class MiningOptions(BaseModel):
-    """What a miner looks for, and in which part of the data."""
+class Options(BaseModel):
+    """Named options that a user gives."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -76,6 +76,22 @@ class MiningOptions(BaseModel):
         coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
     )
+
+    @classmethod
+    def parse(cls, **options: Any) -> Self:
+        """Validate keyword options, raising `InvalidOptions` that names each wrong one."""
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            problems = (
+                ": ".join([*map(str, fault["loc"][:1]), fault["msg"].removeprefix("Value error, ")])
+                for fault in error.errors()
+            )
+            raise InvalidOptions("; ".join(problems)) from None
+
+
+class MiningOptions(Options):
+    """What a miner looks for, and in which part of the data."""
 
     min_support: Share | None = None
     """The share of sequences that must contain a pattern."""
@@ -129,18 +145,6 @@ class MiningOptions(BaseModel):
         if self.max_length is not None and self.min_length > self.max_length:
             raise ValueError("min_length is above max_length")
         return self
-
-    @classmethod
-    def parse(cls, **options: Any) -> Self:
-        """Validate keyword options, raising `InvalidOptions` that names each wrong one."""
-        try:
-            return cls(**options)
-        except ValidationError as error:
-            problems = (
-                ": ".join([*map(str, fault["loc"][:1]), fault["msg"].removeprefix("Value error, ")])
-                for fault in error.errors()
-            )
-            raise InvalidOptions("; ".join(problems)) from None
 
     def check_model(self, model: Model) -> None:
         """Refuse, by name, the options that data of this model cannot honour."""

@@ -1,0 +1,57 @@
+"""A table, with what queries work out from it once and then share."""
+
+from functools import cached_property
+
+import numpy as np
+
+from everspan.engine.arrays import Bools, Bytes, Ints
+from everspan.engine.compiler import kernel
+from everspan.engine.queries.children import MISSING, ROOT, Children, index_children
+from everspan.engine.queries.kinds import classify
+from everspan.engine.queries.spelling import TextEvents
+from everspan.engine.table import PatternTable
+from everspan.options import MiningOptions
+
+
+class PatternIndex:
+    """Each part is built when a query first needs it."""
+
+    def __init__(self, table: PatternTable, options: MiningOptions) -> None:
+        self.table = table
+        self.options = options
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        items = self.table.items
+        return dict(zip(map(str, items), range(len(items)), strict=False))
+
+    @cached_property
+    def children(self) -> Children:
+        return index_children(self.table)
+
+    @cached_property
+    def kinds(self) -> Bytes:
+        return classify(self.table, self.children, self.options)
+
+    def encode(self, texts: tuple[str, ...]) -> Ints:
+        """An item that the table does not know gets a code that no node has."""
+        return np.array([self.codes.get(text, -1) for text in texts], np.int32)
+
+    def find(self, pattern: TextEvents) -> int:
+        """The node of a pattern: `ROOT` for the empty one, or `MISSING`."""
+        items = self.encode(tuple(text for event in pattern for text in event))
+        joins = np.array([place > 0 for event in pattern for place in range(len(event))], np.bool_)
+        return _find(self.table.parent, self.table.item, self.table.joined, items, joins)
+
+
+@kernel
+def _find(parent: Ints, item: Ints, joined: Bools, items: Ints, joins: Bools) -> int:
+    """Parents come before their children, so one scan does, with no index to build."""
+    found, depth = ROOT, 0
+    for node in range(len(parent)):
+        if depth == len(items):
+            break
+        if parent[node] == found and item[node] == items[depth] and joined[node] == joins[depth]:
+            found = node
+            depth += 1
+    return found if depth == len(items) else MISSING

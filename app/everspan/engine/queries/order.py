@@ -1,0 +1,159 @@
+"""Sorting, and selecting the first rows without sorting the rest.
+
+*Pattern order* compares patterns as lists of events, and events as lists of texts. It breaks
+every tie, so that no order depends on how the nodes happen to be numbered.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from everspan.engine.arrays import Bools, Ints, Longs
+from everspan.engine.compiler import kernel, step
+from everspan.engine.table import PatternTable
+from everspan.errors import InvalidOptions
+
+Sort = Literal["support", "length", "probability", "pattern"]
+Column = NDArray[Any]
+
+TOLERANCE = 1e-9
+"""Expected supports and probabilities this close are equal."""
+
+NODE_BITS = 31
+NODE_MASK = (1 << NODE_BITS) - 1
+
+
+def sort_columns(table: PatternTable, sort: Sort) -> list[Column]:
+    if sort not in get_args(Sort):
+        raise InvalidOptions(f"sort: choose one of {', '.join(get_args(Sort))}")
+    if sort == "pattern":
+        return []
+    if sort == "length":
+        return [table.length, table.support]
+    if sort == "probability" and table.probability is not None:
+        return [table.probability, table.support]
+    return [table.support]
+
+
+def first_rows(table: PatternTable, rows: Ints, columns: Sequence[Column], count: int) -> Ints:
+    """The first `count` rows, by each column (a value per node) falling, then in pattern order."""
+    if not columns or not count:
+        return in_pattern_order(table, rows, count)
+    if count >= len(rows):
+        rows = in_pattern_order(table, rows, count)
+        return rows[np.lexsort([_falling(sort_key(column[rows])) for column in columns[::-1]])]
+    key = sort_key(columns[0].take(rows))
+    last = kth_largest(key, count)
+    above = first_rows(table, rows[key > last], columns, count)
+    tied = first_rows(table, rows[key == last], columns[1:], count - len(above))
+    return np.concatenate([above, tied])
+
+
+def sort_key(values: Column) -> Column:
+    """Rounding keeps the last bits of a sum from deciding an order."""
+    return np.rint(values / TOLERANCE) if values.dtype.kind == "f" else values
+
+
+def kth_largest(values: Column, k: int) -> Any:
+    # The k-th largest of a sample is a lower bound, which spares partitioning nearly everything.
+    sample = values[::64]
+    if len(sample) > k:
+        bound = np.partition(sample, -k)[-k]
+        values = values[values > bound]
+        if len(values) < k:
+            return bound
+    return np.partition(values, -k)[-k]
+
+
+def _falling(key: Column) -> Column:
+    """A key that sorts the other way: of 16 bits if it fits, which numpy sorts by radix."""
+    distance: Column = key.max(initial=0) - key
+    fits = key.dtype.kind != "f" and distance.max(initial=0) < 2**16
+    return distance.astype(np.uint16) if fits else distance
+
+
+def in_pattern_order(table: PatternTable, rows: Ints, count: int) -> Ints:
+    """The first `count` of these distinct rows. It visits only them and their prefixes."""
+    ordered = np.empty(min(count, len(rows)), np.int32)
+    if not len(ordered):
+        return ordered
+    # Node n is at n + 1 in these, so that 0 is the root and untouched memory means "none".
+    size = len(table.parent) + 1
+    first_child, next_sibling = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    linked, wanted = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
+    used = np.zeros(len(table.items), np.bool_)
+    _link(table.parent, table.item, rows, wanted, linked, first_child, next_sibling, used)
+    codes = sorted(np.flatnonzero(used).tolist(), key=lambda code: str(table.items[code]))
+    rank = np.empty(len(used), np.int64)
+    rank[codes] = np.arange(len(codes))
+    stack = np.empty(size, np.int64)
+    _visit(table.item, table.joined, rank, wanted, first_child, next_sibling, stack, ordered)
+    return ordered
+
+
+@kernel
+def _link(
+    parent: Ints,
+    item: Ints,
+    rows: Ints,
+    wanted: Bools,
+    linked: Bools,
+    first_child: Ints,
+    next_sibling: Ints,
+    used: Bools,
+) -> None:
+    for node in rows:
+        wanted[node + 1] = True
+        while node >= 0 and not linked[node + 1]:
+            linked[node + 1] = used[item[node]] = True
+            next_sibling[node + 1] = first_child[parent[node] + 1]
+            first_child[parent[node] + 1] = node + 1
+            node = parent[node]
+
+
+@kernel
+def _visit(
+    item: Ints,
+    joined: Bools,
+    rank: Longs,
+    wanted: Bools,
+    first_child: Ints,
+    next_sibling: Ints,
+    stack: Longs,
+    ordered: Ints,
+) -> None:
+    """Walk depth first until `ordered` is full. Entries are negated: the least is on top."""
+    stack[0] = 0
+    top, found = 1, 0
+    while found < len(ordered):
+        top -= 1
+        place = -stack[top] & NODE_MASK
+        if wanted[place]:
+            ordered[found] = place - 1
+            found += 1
+        bottom = top
+        child = first_child[place]
+        while child:
+            key = rank[item[child - 1]] + joined[child - 1] * len(rank)
+            stack[top] = -(key << NODE_BITS | child)
+            top += 1
+            child = next_sibling[child]
+        sort_range(stack, bottom, top)
+
+
+@step
+def sort_range(values: Longs, start: int, end: int) -> None:
+    """Shell sort: numba's own sort allocates, and most ranges here hold a few values."""
+    gap = 1
+    while gap * 9 < end - start:
+        gap = 3 * gap + 1
+    while gap:
+        for index in range(start + gap, end):
+            value = values[index]
+            while index - gap >= start and values[index - gap] > value:
+                values[index] = values[index - gap]
+                index -= gap
+            values[index] = value
+        gap //= 3
