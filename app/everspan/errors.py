@@ -31,6 +31,20 @@ class LimitExceeded(EverspanError):
     code = "limit-exceeded"
 
 
+class Unauthorized(EverspanError):
+    """The request needs a valid API key."""
+
+    status = 401
+    code = "unauthorized"
+
+
+class Forbidden(EverspanError):
+    """The key is read-only or, where there are no keys, the request is not from this machine."""
+
+    status = 403
+    code = "forbidden"
+
+
 class NotFound(EverspanError, LookupError):
     """There is nothing by that name."""
 

@@ -1,11 +1,14 @@
 """The settings of the service. Each is read from the variable EVERSPAN_<NAME>."""
 
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import ByteSize, Field, PositiveInt
+from pydantic import ByteSize, Field, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from everspan.errors import InvalidOptions
 
 
 class Settings(BaseSettings):
@@ -20,6 +23,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
+    require_key: bool = False
     max_body_bytes: ByteSize = ByteSize(64 * 2**20)
     max_import_bytes: ByteSize = ByteSize(2**30)
 
@@ -28,3 +32,20 @@ class Settings(BaseSettings):
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None
+
+    @classmethod
+    def load(cls, **flags: Any) -> Self:
+        """The settings of the environment, under those command-line flags that were given."""
+        try:
+            return cls(**{name: value for name, value in flags.items() if value is not None})
+        except ValidationError as error:
+            faults = (f"EVERSPAN_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+            raise InvalidOptions("; ".join(faults)) from None
+
+
+def is_loopback(host: str) -> bool:
+    """Whether this name or address can only mean this machine. No name is looked up."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

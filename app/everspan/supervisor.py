@@ -15,12 +15,21 @@ Process = subprocess.Popen[bytes]
 _POLL_SECONDS = 0.2
 _log = logging.getLogger(__name__)
 
+# Stops the child once its parent is gone. Only the parent holds the pipe that `read` waits on,
+# so the wait ends however the parent does, even by SIGKILL.
+_TETHER = """
+read _
+kill -{signal} {pid}
+for _ in $(seq {grace}); do kill -0 {pid} || exit; sleep 1; done
+kill -KILL {pid}
+"""
+
 
 class Supervisor:
     """Keeps one child running for the length of a `with` block."""
 
     def __init__(
-        self, name: str, start: Callable[[], Process], stop_signal: signal.Signals, grace: float
+        self, name: str, start: Callable[[], Process], stop_signal: signal.Signals, grace: int
     ) -> None:
         self._name = name
         self._start = start
@@ -45,10 +54,13 @@ class Supervisor:
 
     def _launch(self) -> None:
         self.process = self._start()
-        # The pipe closes however this process ends, even by SIGKILL, and that ends the `read`.
-        script = f"read _; kill -{self._stop_signal.name.removeprefix('SIG')} {self.process.pid}"
+        script = _TETHER.format(signal=self._stop_signal, pid=self.process.pid, grace=self._grace)
         self._tether = subprocess.Popen(
-            ["/bin/sh", "-c", script], stdin=subprocess.PIPE, start_new_session=True
+            ["/bin/sh", "-c", script],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
         )
 
     def _restart_when_dead(self) -> None:
@@ -59,8 +71,8 @@ class Supervisor:
             _log.warning("%s ended with status %d; starting it again", self._name, status)
             try:
                 self._launch()
-            except (OSError, EverspanError):
-                _log.exception("%s could not be started", self._name)
+            except (OSError, EverspanError) as error:
+                _log.error("%s could not be started: %s", self._name, error)
             self._stopping.wait(1)
 
 

@@ -22,12 +22,17 @@ _DEBIAN_ROOT = Path("/usr/lib/postgresql")
 def find_binaries(
     program: str, chosen: Path | None = None, *, major: int | None = None, or_newer: bool = False
 ) -> Path:
-    """The first folder that holds `program` in a suitable major version."""
+    """The first folder that holds `program` in that major version, or else in a newer one."""
     oldest = major or OLDEST_MAJOR
+    newer = []
     for folder in [chosen] if chosen else _candidates(program):
         found = _major_version(folder / program)
-        if found == oldest or (found > oldest and (or_newer or major is None)):
+        if found == major or (major is None and found >= oldest):
             return folder
+        if or_newer and found > oldest:
+            newer.append((found, folder))
+    if newer:
+        return min(newer)[1]
     wanted = f"{oldest} or newer" if or_newer or major is None else oldest
     raise EverspanError(
         f"`{program}` of PostgreSQL {wanted} was not found{f' in {chosen}' if chosen else ''}. "

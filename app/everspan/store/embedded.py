@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -60,6 +60,10 @@ def embedded_postgres(data_dir: Path, binaries: Path | None = None) -> Iterator[
             yield url
 
 
+def has_database(data_dir: Path) -> bool:
+    return (data_dir.expanduser() / "postgres").exists()
+
+
 def running_url(data_dir: Path) -> str:
     """The URL of the folder's database, while some process runs it."""
     sockets = (data_dir.expanduser() / "socket").resolve() / "run"
@@ -91,6 +95,7 @@ def _socket_folder(data_dir: Path) -> Iterator[Path]:
             stack.callback(private.unlink)
         else:
             private.mkdir(mode=0o700)
+            stack.callback(shutil.rmtree, private, ignore_errors=True)
         sockets = private.resolve() / "run"
         sockets.mkdir(mode=0o700)
         yield sockets
@@ -103,7 +108,7 @@ class _Cluster:
         self._folder = data_dir / "postgres"
         self._log = data_dir / "postgres.log"
         self._sockets = sockets
-        self._account = _unprivileged_account() if os.geteuid() == 0 else None
+        self._account = _unprivileged_account(self._folder) if os.geteuid() == 0 else None
         stamp = self._folder / "PG_VERSION"
         major = int(stamp.read_text()) if stamp.exists() else None
         self._binaries = find_binaries("postgres", binaries, major=major)
@@ -180,8 +185,11 @@ class _Cluster:
         return EverspanError(f"The embedded database {what}. From {self._log}:\n{last_lines}")
 
 
-def _unprivileged_account() -> pwd.struct_passwd:
-    """PostgreSQL refuses to run as root."""
+def _unprivileged_account(cluster: Path) -> pwd.struct_passwd:
+    """PostgreSQL refuses to run as root. A user's database stays theirs when root backs it up."""
+    with suppress(FileNotFoundError, KeyError):
+        if owner := cluster.stat().st_uid:
+            return pwd.getpwuid(owner)
     try:
         return pwd.getpwnam("postgres")
     except KeyError:
