@@ -5,12 +5,9 @@ found a fault does a loop look for the record to blame.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
-from decimal import Decimal
-from functools import cache
 from itertools import chain, count
-from numbers import Real
 from operator import methodcaller
 from typing import Any, NamedTuple
 
@@ -22,10 +19,17 @@ from everspan.engine.data.ragged import offsets
 from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import InvalidData
 from everspan.formats.record_times import parse_times
+from everspan.formats.record_types import (
+    Where,
+    check_types,
+    is_event,
+    is_flag,
+    is_item,
+    is_list,
+    is_mapping,
+    is_number,
+)
 from everspan.options import Model, TimeKind
-
-Where = Callable[[int], str]
-"""Names the place of a value in an error message, given its number in a flat list."""
 
 _RECORD_FIELDS = {"id", "replace", "times", *FIELDS.values()}
 
@@ -57,20 +61,27 @@ def to_batch(
     records = _fields(data, model or "certain", by_number)
     ids = records.ids
     if ids is not None:
-        _check_types(ids, _is_item, by_number, "an id: give text or an integer")
+        check_types(ids, is_item, by_number, "an id: give text or an integer")
     where = where or (by_number if ids is None else lambda n: f"sequence {str(ids[n])!r:.80}")
 
     convert = {"certain": _certain, "sequence": _instances, "element": _elements}[records.model]
-    _check_types(records.bodies, _is_list, where, f"a list of {FIELDS[records.model]}")
+    check_types(records.bodies, is_list, where, f"a list of {FIELDS[records.model]}")
     rows, items = convert(records.bodies, where)
     time_kind = None
     if records.times is not None:
         rows, time_kind = _with_times(rows, records, records.times, where)
     flags = None
     if records.replace is not None:
-        _check_types(records.replace, _is_flag, where, "a value for replace: give true or false")
+        check_types(records.replace, is_flag, where, "a value for replace: give true or false")
         flags = np.array(records.replace, np.bool_)
-    batch = Batch(rows, items, ids, flags, records.model, time_kind, _deleted_ids(delete))
+    batch = Batch(rows, items, ids, flags, records.model, time_kind)
+    return with_deletions(batch, delete, delete_before)
+
+
+def with_deletions(batch: Batch, delete: Iterable[Hashable], delete_before: Any) -> Batch:
+    """The batch, made to remove these ids and the events older than this time first."""
+    if ids := _deleted_ids(delete):
+        batch = replace(batch, delete=[*batch.delete, *ids])
     return batch if delete_before is None else _with_delete_before(batch, delete_before)
 
 
@@ -84,24 +95,31 @@ def _fields(data: Any, model: Model, where: Where) -> _Records:
         raise InvalidData(
             f"{data!r:.60} is not a list of sequences; to read a file, use everspan.read(path)"
         )
-    entries = data.tolist() if isinstance(data, np.ndarray) else list(data)
+    entries = _as_list(data)
     if entries and isinstance(entries[0], Mapping):
         return _record_fields(entries, where)
     return _Records(entries, _model_of(entries, model))
 
 
+def _as_list(data: Any) -> list[Any]:
+    """Arrays and series give up plain Python values, which are quicker to read than their own."""
+    if isinstance(data, np.ndarray):
+        return list(data.tolist())
+    return list(data.to_list() if hasattr(data, "to_list") else data)
+
+
 def _model_of(bodies: list[Any], otherwise: Model) -> Model:
     for body in bodies:
-        if _is_list(type(body)) and len(body):
+        if is_list(type(body)) and len(body):
             first = next(iter(body))
             if not isinstance(first, Mapping):
                 return "certain"
-            return "sequence" if _is_list(type(first.get("events"))) else "element"
+            return "sequence" if is_list(type(first.get("events"))) else "element"
     return otherwise
 
 
 def _record_fields(records: list[Any], where: Where) -> _Records:
-    _check_types(records, _is_mapping, where, "a record, as the first one is")
+    check_types(records, is_mapping, where, "a record, as the first one is")
     fields = set(chain.from_iterable(records))
 
     def column(name: str) -> list[Any] | None:
@@ -134,11 +152,13 @@ def _certain(sequences: list[Any], where: Where) -> tuple[Sequences, list[Hashab
     starts, events = _flatten(sequences)
     numbers = _numbers(starts)
     where_event = _within(starts, where, "event")
+    if events and type(events[0]) is str and (encoded := _encode_texts(events)):
+        return Sequences(starts, encoded[0], numbers), encoded[1]
     types = set(map(type, events))
-    if all(map(_is_item, types)):
+    if all(map(is_item, types)):
         codes, items = _encode(events)
         return Sequences(starts, codes, numbers), items
-    if bare := {kind for kind in types if not _is_event(kind)}:
+    if bare := {kind for kind in types if not is_event(kind)}:
         events = [(event,) if type(event) in bare else event for event in events]
     return _rows_of_events(starts, numbers, events, where_event)
 
@@ -146,7 +166,7 @@ def _certain(sequences: list[Any], where: Where) -> tuple[Sequences, list[Hashab
 def _elements(sequences: list[Any], where: Where) -> tuple[Sequences, list[Hashable]]:
     starts, elements = _flatten(sequences)
     where_element = _within(starts, where, "element")
-    _check_types(elements, _is_mapping, where_element, 'an element such as {"a": 0.9, "b": 0.1}')
+    check_types(elements, is_mapping, where_element, 'an element such as {"a": 0.9, "b": 0.1}')
     rows, items = _rows_of_events(starts, _numbers(starts), elements, where_element)
     probability = _probabilities(
         list(chain.from_iterable(map(methodcaller("values"), elements))),
@@ -158,12 +178,12 @@ def _elements(sequences: list[Any], where: Where) -> tuple[Sequences, list[Hasha
 def _instances(sequences: list[Any], where: Where) -> tuple[Sequences, list[Hashable]]:
     starts, instances = _flatten(sequences)
     where_instance = _within(starts, where, "instance")
-    _check_types(instances, _is_mapping, where_instance, "an instance")
+    check_types(instances, is_mapping, where_instance, "an instance")
     for place, instance in enumerate(instances):
         if len(instance) != 2 or "events" not in instance or "probability" not in instance:
             raise InvalidData(f"{where_instance(place)}: give events and probability, and no more")
     bodies = [instance["events"] for instance in instances]
-    _check_types(bodies, _is_list, where_instance, "a list of events")
+    check_types(bodies, is_list, where_instance, "a list of events")
     rows, items = _certain(bodies, where_instance)
     probability = _probabilities([each["probability"] for each in instances], where_instance)
     # An instance without events leaves no row by which the dataset could count its probability.
@@ -183,7 +203,7 @@ def _rows_of_events(
 ) -> tuple[Sequences, list[Hashable]]:
     event_starts, flat = _flatten(events)
     expected = "an item: give text or an integer"
-    _check_types(flat, _is_item, lambda row: where(run_of(event_starts, row)), expected)
+    check_types(flat, is_item, lambda row: where(run_of(event_starts, row)), expected)
     codes, items = _encode(flat)
     return Sequences(event_starts[starts], codes, numbers.repeat(np.diff(event_starts))), items
 
@@ -194,7 +214,7 @@ def _with_times(
     if records.model == "sequence":
         raise InvalidData("sequence-level uncertain data cannot have times")
     times = [() if each is None else each for each in times]
-    _check_types(times, _is_list, where, "a list of times")
+    check_types(times, is_list, where, "a list of times")
     starts, flat = _flatten(times)
     counts, expected = np.diff(starts), _lengths(records.bodies)
     if (counts != expected).any():
@@ -223,12 +243,12 @@ def _deleted_ids(delete: Iterable[Hashable]) -> list[Hashable]:
     if isinstance(delete, str | bytes) or not isinstance(delete, Iterable):
         raise InvalidData(f"delete takes a list of ids, such as [{delete!r:.60}]")
     ids = list(delete)
-    _check_types(ids, _is_item, lambda _: "delete", "an id: give text or an integer")
+    check_types(ids, is_item, lambda _: "delete", "an id: give text or an integer")
     return ids
 
 
 def _probabilities(values: list[Any], where: Where) -> Floats:
-    _check_types(values, _is_number, where, "a probability: give a number from 0 to 1")
+    check_types(values, is_number, where, "a probability: give a number from 0 to 1")
     try:
         probability = np.array(values, np.float64)
     except OverflowError:
@@ -256,46 +276,18 @@ def _encode(items: list[Any]) -> tuple[Ints, list[Hashable]]:
     return np.fromiter(map(codes.__getitem__, items), np.int32, len(items)), list(codes)
 
 
+def _encode_texts(events: list[Any]) -> tuple[Ints, list[Hashable]] | None:
+    """Only text equals text, so checking the distinct events is enough, and far quicker."""
+    try:
+        codes, items = _encode(events)
+    except TypeError:
+        return None
+    return (codes, items) if set(map(type, items)) == {str} else None
+
+
 def _within(starts: Longs, where: Where, part: str) -> Where:
     def where_part(place: int) -> str:
         run = run_of(starts, place)
         return f"{where(run)}, {part} {place - starts[run] + 1}"
 
     return where_part
-
-
-def _check_types(
-    values: Sequence[Any], accepts: Callable[[type], bool], where: Where, expected: str
-) -> None:
-    if not all(map(accepts, set(map(type, values)))):
-        place = next(n for n, value in enumerate(values) if not accepts(type(value)))
-        raise InvalidData(f"{where(place)}: {values[place]!r:.60} is not {expected}")
-
-
-@cache
-def _is_list(kind: type) -> bool:
-    return issubclass(kind, Sequence | np.ndarray) and not issubclass(kind, str | bytes)
-
-
-@cache
-def _is_event(kind: type) -> bool:
-    return _is_list(kind) or issubclass(kind, set | frozenset)
-
-
-@cache
-def _is_item(kind: type) -> bool:
-    """Floats and None mostly stand for missing values, and True would pass for 1."""
-    unfit = type(None) | bool | np.bool_ | float | np.floating | bytes
-    return issubclass(kind, Hashable) and not _is_event(kind) and not issubclass(kind, unfit)
-
-
-def _is_mapping(kind: type) -> bool:
-    return issubclass(kind, Mapping)
-
-
-def _is_number(kind: type) -> bool:
-    return issubclass(kind, Real | Decimal) and kind is not bool
-
-
-def _is_flag(kind: type) -> bool:
-    return kind in (bool, np.bool_, type(None))

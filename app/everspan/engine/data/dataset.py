@@ -1,11 +1,13 @@
 """The sequences of a dataset, and what a batch does to them."""
 
+import copy
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from everspan.engine.arrays import Bools, Floats, Ints, Longs, with_room
 from everspan.engine.data.checks import check_batch, check_elements, check_lengths
@@ -151,6 +153,12 @@ class Dataset:
             delete=[f"#{self.ids.last_serial}"] if self.ids.last_serial else (),
         )
 
+    def frozen(self) -> Self:
+        """A copy whose rows and ids can be read by slot whatever is applied here later."""
+        dataset = copy.copy(self)
+        dataset.rows, dataset.ids = self.rows.frozen(), self.ids.frozen()
+        return dataset
+
     def _records_as_they_came(self, slots: Longs) -> tuple[Longs, Sequences]:
         """A record for each stamp, since a session is as recent as the last of its own rows."""
         begins, ends = self.rows.begin[slots], self.rows.end[slots]
@@ -186,8 +194,8 @@ class Dataset:
             codes = self.vocabulary.codes()
             starts, columns = stage(batch, columns, targets, self.rows)
         describe = partial(targets.describe, batch)
-        starts = np.require(starts, np.int64, "CW")
-        starts, columns = normalize(starts, columns, codes, self.vocabulary.ranks())
+        starts = _for_kernels(starts, np.int64)
+        starts, columns = normalize(starts, columns, codes, self.vocabulary.ranks)
         check_lengths(starts, describe)
         if self.model == "element":
             check_elements(starts, columns, describe)
@@ -196,15 +204,15 @@ class Dataset:
     def _columns_of(self, batch: Batch) -> Columns:
         records = batch.records
         columns: Columns = {
-            "item": np.require(records.item, np.int32, "CW"),
-            "event": np.require(records.event, np.int32, "CW"),
+            "item": _for_kernels(records.item, np.int32),
+            "event": _for_kernels(records.event, np.int32),
         }
         if self.model == "sequence":
-            columns["instance"] = np.require(records.instance, np.int32, "CW")
+            columns["instance"] = _for_kernels(records.instance, np.int32)
         if self.model != "certain":
             columns["probability"] = np.asarray(records.probability, np.float64)
         if self.time_kind or (batch.time_kind and not self.rows.living):
-            columns["time"] = np.require(records.time, np.float64, "CW")
+            columns["time"] = _for_kernels(records.time, np.float64)
             stamps = np.arange(self._records + 1, self._records + 1 + len(batch))
             columns["stamp"] = stamps.repeat(np.diff(records.starts))
         return columns
@@ -247,3 +255,8 @@ class Dataset:
         self._journal = with_room(self._journal, length + len(slots))
         self._journal[length : length + len(slots)] = slots
         self.changes += len(slots)
+
+
+def _for_kernels(column: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """A read-only or strided array is another type to numba, which would compile again."""
+    return np.require(column, dtype, ["C", "W"])

@@ -1,8 +1,10 @@
 """Which sequence an id names."""
 
+import copy
 import re
 from collections.abc import Hashable, Iterable
 from itertools import repeat
+from typing import Self
 
 import numpy as np
 
@@ -26,11 +28,18 @@ class Ids:
         self._serial: Longs = NOTHING
         """Not 0 where the slot has a number that `_slots` does not know yet."""
         self._indexed_serial = 0
+        self._is_shared = False
+
+    def frozen(self) -> Self:
+        """A copy on which `of` keeps working for the slots that are in use now."""
+        self._is_shared = True
+        return copy.copy(self)
 
     def find(self, texts: list[str]) -> Longs:
         """The slot of each id, or -1."""
         if self._indexed_serial < self.last_serial and _serials(texts):
             numbered = self._serial.nonzero()[0]
+            self._unshare()
             self.name(numbered, self.of(numbered))
             self._serial[numbered] = 0
             self._indexed_serial = self.last_serial
@@ -57,11 +66,20 @@ class Ids:
         self.last_serial = max([self.last_serial, *_serials(texts)])
 
     def forget(self, slots: Longs) -> None:
+        if not len(slots):
+            return
+        self._unshare()
         self._reserve(slots)
         for id in self._given[slots[self._serial[slots] == 0]]:
             del self._slots[str(id)]
         self._given[slots] = None
         self._serial[slots] = 0
+
+    def _unshare(self) -> None:
+        """Naming a free slot cannot disturb a frozen copy, but any other change would."""
+        if self._is_shared:
+            self._given, self._serial = self._given.copy(), self._serial.copy()
+            self._is_shared = False
 
     def _reserve(self, slots: Longs) -> None:
         size = int(slots.max(initial=-1)) + 1

@@ -56,5 +56,5 @@ class Minima:
 
 
 def _smallest(values: NDArray[Any], count: int) -> Longs:
-    finite = np.isfinite(values).nonzero()[0]
+    finite: Longs = np.isfinite(values).nonzero()[0]
     return finite[values[finite].argpartition(count)[:count]] if count < len(finite) else finite

@@ -1,5 +1,6 @@
 """Putting rows into normal form, and reading them back out through a view's filters."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,9 @@ class _Output(NamedTuple):
     """The input row of each output row. Empty unless there are more columns to carry along."""
 
 
-def normalize(starts: Longs, columns: Columns, codes: Ints, ranks: Ints) -> tuple[Longs, Columns]:
+def normalize(
+    starts: Longs, columns: Columns, codes: Ints, ranks: Callable[[], Ints]
+) -> tuple[Longs, Columns]:
     """Sort and number the rows of each sequence. Of two equal items in an event, the later stays.
 
     `codes` translates the item column, and `ranks` gives the text order of the translated items.
@@ -41,8 +44,13 @@ def normalize(starts: Longs, columns: Columns, codes: Ints, ranks: Ints) -> tupl
     if "time" in columns:
         columns = _in_time_order(starts, columns)
     output = _output(len(starts) - 1, int(starts[-1]), columns)
+    rows = _rows(columns)
+    if "instance" not in columns and _number_single_items(starts, rows, codes, output):
+        # The caller may reuse its arrays, and the result is kept.
+        carried = {name: columns[name].copy() for name in columns.keys() - {"item", "event"}}
+        return starts, {"item": output.item, "event": output.event, **carried}
     scratch = np.empty(int((starts[1:] - starts[:-1]).max(initial=0)), np.int64)
-    _normalize(starts, _rows(columns), codes, ranks, scratch, output)
+    _normalize(starts, rows, codes, ranks(), scratch, output)
     return output.starts, _collect(output, columns)
 
 
@@ -58,6 +66,12 @@ def select(
     output = _output(len(begins), int((ends - begins).sum()), columns)
     _select(begins, ends, _rows(columns), excluded, collapse_repeats, output)
     return Sequences(output.starts, **_collect(output, columns))
+
+
+def as_stored(columns: Columns, begins: Longs, ends: Longs) -> Sequences:
+    """Whole sequences without times that lie end to end, without copying their rows."""
+    rows = take(columns, slice(begins[0], ends[-1]))
+    return Sequences(np.concatenate([begins[:1], ends]) - begins[0], **rows)
 
 
 def first_from(columns: Columns, begins: Longs, ends: Longs, time: float) -> Longs:
@@ -114,16 +128,17 @@ def _same_instance(rows: _Rows, first: int, second: int) -> bool:
 
 
 @inlined
+def _same_event(rows: _Rows, first: int, second: int) -> bool:
+    if len(rows.time):
+        return bool(rows.time[first] == rows.time[second])
+    return bool(rows.event[first] == rows.event[second]) and _same_instance(rows, first, second)
+
+
+@inlined
 def _event_end(rows: _Rows, first: int, end: int) -> int:
     row = first + 1
-    if len(rows.time):
-        while row < end and rows.time[row] == rows.time[first]:
-            row += 1
-    else:
-        while row < end and rows.event[row] == rows.event[first]:
-            if not _same_instance(rows, first, row):
-                break
-            row += 1
+    while row < end and _same_event(rows, first, row):
+        row += 1
     return row
 
 
@@ -154,13 +169,26 @@ def _shell_sort(keys: Longs, size: int) -> None:
 
 
 @kernel
+def _number_single_items(starts: Longs, rows: _Rows, codes: Ints, output: _Output) -> bool:
+    """The common case, in which nothing moves. Gives up at an event of several items."""
+    for sequence in range(len(starts) - 1):
+        first, end = starts[sequence], starts[sequence + 1]
+        for row in range(first, end):
+            if row > first and _same_event(rows, row - 1, row):
+                return False
+            output.item[row] = codes[rows.item[row]]
+            output.event[row] = row - first
+    return True
+
+
+@kernel
 def _normalize(
     starts: Longs, rows: _Rows, codes: Ints, ranks: Ints, keys: Longs, output: _Output
 ) -> None:
-    at = output.starts[0] = np.int64(0)
+    at = output.starts[0] = 0
     for sequence in range(len(starts) - 1):
         first, end = starts[sequence], starts[sequence + 1]
-        event = instance = np.int64(0)
+        event = instance = 0
         while first < end:
             size = _event_end(rows, first, end) - first
             if size == 1:
@@ -199,10 +227,10 @@ def _repeats(item: Ints, previous: int, current: int, end: int) -> bool:
 def _select(
     begins: Longs, ends: Longs, rows: _Rows, excluded: Bools, collapse: bool, output: _Output
 ) -> None:
-    at = output.starts[0] = np.int64(0)
+    at = output.starts[0] = 0
     for sequence in range(len(begins)):
         first, end = begins[sequence], ends[sequence]
-        event = instance = previous = np.int64(0)
+        event = instance = previous = 0
         while first < end:
             event_end, current = _event_end(rows, first, end), at
             for row in range(first, event_end):

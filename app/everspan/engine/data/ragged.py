@@ -1,11 +1,12 @@
 """Runs of rows of differing lengths, and the small numbers by which they are found."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from everspan.engine.arrays import Longs, with_room
+from everspan.engine.arrays import Bools, Longs, with_room
 
 Columns = dict[str, NDArray[Any]]
 
@@ -30,6 +31,11 @@ def spans(begins: Longs, ends: Longs) -> Longs:
     return rows
 
 
+def are_adjacent(begins: Longs, ends: Longs) -> bool:
+    """Whether there are runs, and each begins where the one before it ends."""
+    return len(begins) > 0 and bool((begins[1:] == ends[:-1]).all())
+
+
 def owners(starts: Longs) -> Longs:
     """For each row, the number of its run."""
     return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
@@ -40,7 +46,8 @@ def distinct(numbers: Longs) -> Longs:
     if (numbers[1:] > numbers[:-1]).all():
         return numbers
     ordered = np.sort(numbers)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    differs: Bools = np.append(True, ordered[1:] != ordered[:-1])
+    return ordered[differs]
 
 
 def take(columns: Columns, rows: Longs | slice) -> Columns:
@@ -82,6 +89,13 @@ class RaggedTable:
         self.living = 0
         """The number of rows that belong to a slot."""
         self._used = 0
+
+    def frozen(self) -> Self:
+        """A copy for reading, which shares the rows."""
+        table = copy.copy(self)
+        table.columns = dict(self.columns)
+        table.begin, table.end = self.begin.copy(), self.end.copy()
+        return table
 
     def reserve(self, slots: int) -> None:
         self.begin = with_room(self.begin, slots, fill=0)

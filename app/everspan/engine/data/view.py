@@ -1,13 +1,15 @@
 """What a miner sees of a dataset, and how that has changed since it last looked."""
 
+import copy
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from everspan.engine.arrays import Bools, Longs, with_room
 from everspan.engine.data.dataset import Dataset
-from everspan.engine.data.normal_form import NOTHING_EXCLUDED, select
+from everspan.engine.data.normal_form import NOTHING_EXCLUDED, as_stored, select
+from everspan.engine.data.ragged import are_adjacent
 from everspan.engine.data.shapes import show_time
 from everspan.engine.data.windows import Horizon, MostRecent, Parts, Sessions
 from everspan.engine.sequences import Change, Sequences
@@ -73,11 +75,8 @@ class View:
 
         if self._sessions:
             ended, parts, is_new, recency = self._sessions.split(changed, parts, gap)
-            added, recency, key_count = (
-                parts.keys[is_new],
-                recency[is_new],
-                self._sessions.keys.size,
-            )
+            added, recency = parts.keys[is_new], recency[is_new]
+            key_count = self._sessions.keys.size
         else:
             ended, added, key_count = changed, slots, dataset.slot_count
         self._seen = with_room(self._seen, key_count, fill=False)
@@ -103,6 +102,13 @@ class View:
         """The ids of these sequences. The sessions of a sequence share its id."""
         return self.dataset.ids.of(self._parts(np.asarray(keys, np.int64)).slots)
 
+    def frozen(self) -> Self:
+        """A copy for reading, which later batches do not affect. It shares the rows."""
+        view = copy.copy(self)
+        view.dataset, view._horizon = self.dataset.frozen(), copy.copy(self._horizon)
+        view._seen, view._cuts = self._seen.copy(), self._cuts.copy()
+        return view
+
     def _duration(self, name: str) -> float:
         """The named option. Until there are events any value will do, and none can be wrong."""
         if self.dataset.time_kind is None and not self.dataset.rows.living:
@@ -126,12 +132,17 @@ class View:
     def _read(self, keys: Longs) -> Sequences:
         _, _, begins, ends = self._parts(keys)
         columns = self.dataset.rows.columns
+        # Times let sequences be cut, after which their events must be numbered again.
+        may_differ = self.dataset.time_kind or self.options.exclude or self.options.collapse_repeats
+        if not may_differ and are_adjacent(begins, ends):
+            return as_stored(columns, begins, ends)
         return select(columns, begins, ends, self._excluded(), self.options.collapse_repeats)
 
     def _excluded(self) -> Bools:
         if not self.options.exclude:
             return NOTHING_EXCLUDED
-        codes = map(self.dataset.vocabulary.code, self.options.exclude)
-        excluded = np.zeros(len(self.dataset.vocabulary), np.bool_)
-        excluded[[code for code in codes if code is not None]] = True
+        found = map(self.dataset.vocabulary.code, self.options.exclude)
+        codes = [code for code in found if code is not None]
+        excluded = np.zeros(max(codes, default=-1) + 1, np.bool_)
+        excluded[codes] = True
         return excluded

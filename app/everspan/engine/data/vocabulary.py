@@ -51,14 +51,14 @@ class Vocabulary:
         """The codes of the items. Unknown ones are added."""
         objects = list(items)
         texts = list(map(str, objects))
+        if not self.items and len(set(texts)) == len(texts):
+            self._add(texts, objects)
+            return np.arange(len(texts), dtype=np.int32)
         codes = list(map(self._codes.get, texts, repeat(-1)))
         if -1 in codes:
             first_given = dict(zip(reversed(texts), reversed(objects), strict=True))
             new = [text for text in dict.fromkeys(texts) if text not in self._codes]
-            check_texts(new, "item")
-            self._codes.update(zip(new, range(len(self), len(self) + len(new)), strict=True))
-            self._texts += new
-            self.items += map(first_given.__getitem__, new)
+            self._add(new, map(first_given.__getitem__, new))
             codes = list(map(self._codes.__getitem__, texts))
         return np.array(codes, np.int32)
 
@@ -80,6 +80,12 @@ class Vocabulary:
             del self._codes[text]
         del self._texts[size:], self.items[size:]
         self._set_order(self._order[self._order < size])
+
+    def _add(self, texts: list[str], objects: Iterable[Hashable]) -> None:
+        check_texts(texts, "item")
+        self._codes.update(zip(texts, range(len(self), len(self) + len(texts)), strict=True))
+        self._texts += texts
+        self.items += objects
 
     def _extended_order(self) -> Ints:
         text_of = self._texts.__getitem__

@@ -83,7 +83,7 @@ class Sessions:
             ended = np.delete(old_keys, old_places[same])
         is_new = keys < 0
         self.keys.give_back(ended)
-        keys[is_new] = self.keys.take(np.count_nonzero(is_new))
+        keys[is_new] = self.keys.take(int(is_new.sum()))
         self._known.clear(changed)
         columns = {"key": keys.copy(), "recency": recency.copy(), "length": ends - begins}
         self._known.write(whole.slots, starts, columns)
