@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.databases import make_template, new_database, shared_postgres
+from tests.processes import Server
 
 POSTGRES = pytest.StashKey[str]()
 
@@ -41,3 +42,10 @@ def empty_database_url(postgres):
     """A new database with no tables."""
     with new_database(postgres, template="template0") as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def server(postgres):
+    """A running `everspan serve` that tests share, so each should name its own datasets."""
+    with new_database(postgres) as url, Server(database_url=url) as running:
+        yield running
