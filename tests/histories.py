@@ -34,11 +34,12 @@ def as_batch(batch, model="certain"):
     )
 
 
-def draw_shape(random, model):
+def draw_shape(random, model, ids=8):
     return Shape(
         model,
         time_kind=None if model == "sequence" else random.choice([None, "number", "date"]),
         items=random.randint(2, 5),
+        ids=ids,
         event_size=random.randint(1, 3),
     )
 

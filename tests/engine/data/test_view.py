@@ -9,7 +9,7 @@ from everspan.engine.data.shapes import to_record
 from everspan.engine.sequences import Sequences
 from everspan.options import MiningOptions
 from tests import naive
-from tests.histories import MODELS, as_batch, draw_batch, draw_shape, draw_view_options
+from tests.histories import MODELS, Shape, as_batch, draw_batch, draw_shape, draw_view_options
 
 
 def described(view, keys, sequences):
@@ -79,3 +79,46 @@ def test_the_changes_of_a_view_add_up_to_the_naive_view(model):
             assert Counter(held.values()) == expected(reference, options), (seed, now, options)
             assert held == described(view, *view.contents())
             assert view.size == len(held)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_frozen_view_ignores_later_batches(seed):
+    random = Random(seed)
+    shape = draw_shape(random, "certain")
+    view = View(Dataset(), MiningOptions(min_count=1, **draw_view_options(random, shape)))
+    kept = []
+    for now in range(20):
+        view.dataset.apply(as_batch(draw_batch(random, shape, now)))
+        view.refresh()
+        kept.append((view.frozen(), described(view, *view.contents()), view.window))
+    for frozen, contents, window in kept:
+        assert (described(frozen, *frozen.contents()), frozen.window) == (contents, window)
+
+
+def test_a_change_holds_only_the_sessions_that_changed():
+    def visit(id, *times):
+        return {"id": id, "events": ["a"] * len(times), "times": times}
+
+    view = View(Dataset(), MiningOptions(min_count=1, session_gap=5, window_duration=100))
+    view.dataset.apply(as_batch({"sequences": [visit("u", 0, 20, 40, 90), visit("v", 50)]}))
+    view.refresh()
+    view.dataset.apply(as_batch({"sequences": [visit("u", 92), visit("w", 110)]}))
+    change = view.refresh()
+    assert len(change.removed_keys) == 2
+    assert change.added.time.tolist() == [90, 92, 110]
+    assert view.window == (10, 110, None)
+
+
+def test_windows_over_many_sequences():
+    """More sequences than fit one block of the index of minima, and enough churn to compact."""
+    random, shape = Random(0), Shape(time_kind="number", ids=900, events=8)
+    options = {"window_duration": 25, "session_gap": 4, "window_sequences": 700}
+    view, reference = View(Dataset(), MiningOptions(min_count=1, **options)), naive.Dataset()
+    for now in range(60):
+        batch = draw_batch(random, shape, now, most_records=200)
+        view.dataset.apply(as_batch(batch))
+        reference.apply(batch)
+        view.refresh()
+        if now % 10 == 9:
+            found = Counter(described(view, *view.contents()).values())
+            assert found == expected(reference, options)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from everspan.engine.arrays import Bools, Floats, Longs
+from everspan.engine.arrays import Bools, Floats, Ints, Longs
 from everspan.engine.data.ragged import Columns
+from everspan.engine.data.shapes import show_time
 from everspan.engine.sequences import Batch
 from everspan.errors import InvalidData, LimitExceeded
 from everspan.options import Model, TimeKind
@@ -65,16 +66,16 @@ def check_sums(probability: Floats, opens_x_tuple: Bools, where: Describe) -> No
         )
 
 
-def check_elements(starts: Longs, columns: Columns, describe: Describe) -> None:
+def check_timed_elements(
+    starts: Longs, columns: Columns, time_kind: TimeKind, describe: Describe
+) -> None:
     """Check the x-tuples in normal form, where the elements of one time have become one."""
 
     def where(row: int) -> str:
-        merged = " (all that share its time)" if "time" in columns else ""
-        return f"{describe(run_of(starts, row))}, element {columns['event'][row] + 1}{merged}"
+        time = show_time(float(columns["time"][row]), time_kind)
+        return f"{describe(run_of(starts, row))}, element {columns['event'][row] + 1} (at {time})"
 
-    opens_element = opens_run(starts)
-    opens_element[1:] |= columns["event"][1:] != columns["event"][:-1]
-    check_sums(columns["probability"], opens_element, where)
+    check_sums(columns["probability"], _opens_group(starts, columns["event"]), where)
 
 
 def opens_run(starts: Longs) -> Bools:
@@ -124,11 +125,18 @@ def _check_probabilities(batch: Batch) -> None:
 
     check_range(records.probability, position)
     if by_instance:
+        once_each = np.where(_opens_group(records.starts, records.instance), records.probability, 0)
         opens_sequence = opens_run(records.starts)
-        opens_instance = opens_sequence.copy()
-        opens_instance[1:] |= records.instance[1:] != records.instance[:-1]
-        once_each = np.where(opens_instance, records.probability, 0)
         check_sums(once_each, opens_sequence, lambda row: f"{sequence(row)}, all instances")
+    elif batch.time_kind is None:
+        check_sums(records.probability, _opens_group(records.starts, records.event), position)
+
+
+def _opens_group(starts: Longs, numbers: Ints) -> Bools:
+    """For each row, whether it is the first in its run with that number."""
+    opens = opens_run(starts)
+    opens[1:] |= numbers[1:] != numbers[:-1]
+    return opens
 
 
 def _first(flags: Bools) -> int | None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from everspan.engine.arrays import Bools, Floats, Ints, Longs, with_room
-from everspan.engine.data.checks import check_batch, check_elements, check_lengths
+from everspan.engine.data.checks import check_batch, check_lengths, check_timed_elements
 from everspan.engine.data.ids import Ids
 from everspan.engine.data.minima import Minima
 from everspan.engine.data.normal_form import first_from, normalize, select
@@ -197,8 +197,8 @@ class Dataset:
         starts = _for_kernels(starts, np.int64)
         starts, columns = normalize(starts, columns, codes, self.vocabulary.ranks)
         check_lengths(starts, describe)
-        if self.model == "element":
-            check_elements(starts, columns, describe)
+        if self.model == "element" and batch.time_kind and starts[-1]:
+            check_timed_elements(starts, columns, batch.time_kind, describe)
         return starts, columns
 
     def _columns_of(self, batch: Batch) -> Columns:
