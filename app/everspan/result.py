@@ -1,47 +1,55 @@
 """Mined patterns, and the questions that can be put to them."""
 
-import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from everspan.engine.arrays import Ints
-from everspan.engine.queries.filters import PatternFilter, select
+from everspan.engine.data import Dataset, View
+from everspan.engine.queries.changes import ChangeQuery, Changes
+from everspan.engine.queries.continuations import ChildPatterns, NextItems
+from everspan.engine.queries.corpus import Corpus
+from everspan.engine.queries.evidence import Evidence
+from everspan.engine.queries.filters import PatternFilter, passing
 from everspan.engine.queries.index import PatternIndex
+from everspan.engine.queries.matrix import incidence
 from everspan.engine.queries.order import Sort, sort_columns
 from everspan.engine.queries.patterns import Pattern, describe
-from everspan.engine.queries.selection import Selection
+from everspan.engine.queries.rules import RuleQuery, Rules
+from everspan.engine.queries.selection import SHOWN, Listing, Selection
+from everspan.engine.queries.spelling import PatternLike, parse_pattern
+from everspan.engine.sequences import Batch
 from everspan.engine.table import PatternTable
+from everspan.errors import InvalidOptions
 from everspan.formats.options import ExportFormat
+from everspan.formats.records import to_batch
 from everspan.options import MiningOptions
 
 if TYPE_CHECKING:
     import pandas
     import polars
-
-    from everspan.engine.data import View
-
-_SHOWN = 20
-_CHUNK = 4096
+    from scipy.sparse import csr_matrix
 
 
-class Result(Sequence[Pattern]):
+class Result(Listing[Pattern]):
     """Patterns, highest support first. They stay arrays until they are iterated.
 
     A result never changes: `filter`, `sort` and a slice give new ones that share its arrays.
+    Where a method takes a pattern, that is a list of events, each an item or a list of items.
     """
 
-    def __init__(
-        self, table: PatternTable, options: MiningOptions, view: "View | None" = None
-    ) -> None:
+    def __init__(self, table: PatternTable, options: MiningOptions, view: View | None = None):
+        """`view` is what was mined, and must not change."""
         self.table = table
         self.options = options
         self.window = view.window if view else None
         """The part of the data that was mined, if the options set a window."""
-        self._index = PatternIndex(table, options)
-        self._selection = Selection(table, table.rows, sort_columns(table, "support"))
+        self._view = view
+        self._index = index = PatternIndex(table, options)
+        columns = sort_columns(table, "support")
+        self._selection = Selection(table.rows, columns, index.in_pattern_order)
 
     @property
     def sequences(self) -> int:
@@ -63,49 +71,72 @@ class Result(Sequence[Pattern]):
         """The nodes of `table` that these patterns are, in order."""
         return self._selection.first(len(self))
 
-    def __len__(self) -> int:
-        return len(self._selection)
-
-    @overload
-    def __getitem__(self, place: int) -> Pattern: ...
-    @overload
-    def __getitem__(self, place: slice) -> Self: ...
-    def __getitem__(self, place: int | slice) -> Pattern | Self:
-        if isinstance(place, slice):
-            places = range(len(self))[place]
-            head = self._selection.first(max(places[0], places[-1]) + 1 if places else 0)
-            rows = head[np.arange(places.start, places.stop, places.step)]
-            return self._with(Selection(self.table, rows, None))
-        place = range(len(self))[place]
-        return describe(self.table, self._selection.first(place + 1)[place:])[0]
-
-    def __iter__(self) -> Iterator[Pattern]:
-        yield from describe(self.table, self._selection.first(_CHUNK))
-        for start in range(_CHUNK, len(self), _CHUNK):
-            yield from describe(self.table, self.rows[start : start + _CHUNK])
+    def __contains__(self, pattern: Any) -> bool:
+        return self.get(pattern) is not None
 
     def __repr__(self) -> str:
         from everspan.formats.display import as_text
 
-        return as_text(self.table, self._selection.first(_SHOWN), len(self))
+        return as_text(self.table, self._selection.first(SHOWN), len(self))
 
     def _repr_html_(self) -> str:
         from everspan.formats.display import as_html
 
-        return as_html(self.table, self._selection.first(_SHOWN), len(self))
+        return as_html(self.table, self._selection.first(SHOWN), len(self))
 
     def filter(self, **filters: Any) -> Self:
         """The patterns that pass all these filters, which are the fields of `PatternFilter`."""
-        wanted = PatternFilter.parse(**filters)
-        rows = select(self._index, self._selection.unsorted, wanted)
+        rows = passing(self._index, self._selection.unsorted, PatternFilter.parse(**filters))
         if rows is self._selection.unsorted:
             return self
-        return self._with(Selection(self.table, rows, self._selection.columns))
+        return self._with(rows, self._selection.columns)
 
     def sort(self, by: Sort) -> Self:
         """Highest `support`, `length` or `probability` first, or in `pattern` order."""
-        columns = sort_columns(self.table, by)
-        return self._with(Selection(self.table, self._selection.unsorted, columns))
+        return self._with(self._selection.unsorted, sort_columns(self.table, by))
+
+    def get(self, pattern: PatternLike) -> Pattern | None:
+        """This pattern with its support, or None if it is not among these."""
+        node = self._index.find(parse_pattern(pattern))
+        if node < 0 or node not in self._selection.unsorted:
+            return None
+        return self._describe(np.array([node], np.int32))[0]
+
+    def rules(self, **query: Any) -> Rules:
+        """These patterns split into prefix and rest. Takes the fields of `RuleQuery`."""
+        return Rules(self._index, self._selection.unsorted, RuleQuery.parse(**query))
+
+    def children(self, pattern: PatternLike = ()) -> ChildPatterns:
+        """The frequent patterns that are this one and one more item, whatever the filters."""
+        return ChildPatterns(self._index, self._index.find(parse_pattern(pattern)))
+
+    def next_items(self, history: PatternLike) -> NextItems:
+        """The likeliest items after these events, by all frequent patterns."""
+        return NextItems(self._index, parse_pattern(history))
+
+    def changes(self, since: "Result", **query: Any) -> Changes:
+        """How these patterns differ from earlier ones. Takes the fields of `ChangeQuery`."""
+        if not isinstance(since, Result):
+            raise InvalidOptions("since: give an earlier result, as patterns() returned it")
+        rows, earlier_rows = self._selection.unsorted, since._selection.unsorted
+        return Changes(self._index, rows, since.table, earlier_rows, ChangeQuery.parse(**query))
+
+    def evidence(self, pattern: PatternLike) -> Evidence:
+        """What the mined data says about any pattern, frequent or not."""
+        return Evidence(self._corpus(), parse_pattern(pattern), self.min_count)
+
+    def to_matrix(self, data: Any = None) -> "csr_matrix":
+        """A row per sequence and a column per pattern: the probability that it contains it.
+
+        The sequences are those that were mined, or other `data` such as a test set. That is seen
+        through the same view and constraints, but for the windows.
+        """
+        return incidence(self._corpus(data), self.table, self.rows)
+
+    def sequence_ids(self, data: Any = None) -> list[Hashable]:
+        """The id of each row of `to_matrix`: the order in which their last records came."""
+        corpus = self._corpus(data)
+        return corpus.ids(corpus.order)
 
     def to_polars(self) -> "polars.DataFrame":
         from everspan.formats.pattern_frames import to_polars
@@ -123,7 +154,23 @@ class Result(Sequence[Pattern]):
 
         write(self.table, self.rows, path, format)
 
-    def _with(self, selection: Selection) -> Self:
-        result = copy.copy(self)
-        result._selection = selection
-        return result
+    def _describe(self, rows: Ints) -> list[Pattern]:
+        return describe(self.table, rows)
+
+    def _corpus(self, data: Any = None) -> Corpus:
+        if data is None:
+            if self._view is None:
+                raise InvalidOptions("this result was made without its data")
+            return Corpus(self._view)
+        batch = data if isinstance(data, Batch) else to_batch(data)
+        options = self.options.model_copy(
+            update={"window_duration": None, "window_sequences": None}
+        )
+        options.check_model(batch.model)
+        dataset = Dataset(batch.model)
+        dataset.apply(batch)
+        if dataset.rows.living:
+            options.check_times(dataset.time_kind)
+        view = View(dataset, options)
+        view.refresh()
+        return Corpus(view)

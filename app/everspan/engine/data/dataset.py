@@ -157,6 +157,7 @@ class Dataset:
         """A copy whose rows and ids can be read by slot whatever is applied here later."""
         dataset = copy.copy(self)
         dataset.rows, dataset.ids = self.rows.frozen(), self.ids.frozen()
+        dataset.stamps = self.stamps.copy()
         return dataset
 
     def _records_as_they_came(self, slots: Longs) -> tuple[Longs, Sequences]:

@@ -102,6 +102,11 @@ class View:
         """The ids of these sequences. The sessions of a sequence share its id."""
         return self.dataset.ids.of(self._parts(np.asarray(keys, np.int64)).slots)
 
+    def arrival_order(self, keys: Longs) -> Longs:
+        """What sorts these sequences as their last records came, and their sessions by time."""
+        parts = self._parts(keys)
+        return np.lexsort([parts.begins, self.dataset.stamps[parts.slots]])
+
     def frozen(self) -> Self:
         """A copy for reading, which later batches do not affect. It shares the rows."""
         view = copy.copy(self)

@@ -70,7 +70,7 @@ class PatternQuery(PatternFilter):
     """Highest support, longest or likeliest first, or by the text of the items."""
 
 
-def select(index: PatternIndex, rows: Ints, wanted: PatternFilter) -> Ints:
+def passing(index: PatternIndex, rows: Ints, wanted: PatternFilter) -> Ints:
     """The rows that pass, in the order given."""
     table = index.table
     tests = _item_tests(index, wanted)

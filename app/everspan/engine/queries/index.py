@@ -8,6 +8,7 @@ from everspan.engine.arrays import Bools, Bytes, Ints
 from everspan.engine.compiler import kernel
 from everspan.engine.queries.children import MISSING, ROOT, Children, index_children
 from everspan.engine.queries.kinds import classify
+from everspan.engine.queries.order import in_pattern_order
 from everspan.engine.queries.spelling import TextEvents
 from everspan.engine.table import PatternTable
 from everspan.options import MiningOptions
@@ -32,6 +33,9 @@ class PatternIndex:
     @cached_property
     def kinds(self) -> Bytes:
         return classify(self.table, self.children, self.options)
+
+    def in_pattern_order(self, nodes: Ints, count: int) -> Ints:
+        return in_pattern_order(self.table, nodes, count)
 
     def encode(self, texts: tuple[str, ...]) -> Ints:
         """An item that the table does not know gets a code that no node has."""

@@ -4,7 +4,7 @@
 every tie, so that no order depends on how the nodes happen to be numbered.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -17,6 +17,8 @@ from everspan.errors import InvalidOptions
 
 Sort = Literal["support", "length", "probability", "pattern"]
 Column = NDArray[Any]
+TieBreak = Callable[[Ints, int], Ints]
+"""Gives the first so many of some rows that no column tells apart."""
 
 TOLERANCE = 1e-9
 """Expected supports and probabilities this close are equal."""
@@ -37,17 +39,17 @@ def sort_columns(table: PatternTable, sort: Sort) -> list[Column]:
     return [table.support]
 
 
-def first_rows(table: PatternTable, rows: Ints, columns: Sequence[Column], count: int) -> Ints:
-    """The first `count` rows, by each column (a value per node) falling, then in pattern order."""
+def first_rows(rows: Ints, columns: Sequence[Column], count: int, break_ties: TieBreak) -> Ints:
+    """The first `count` rows, by each column falling. Rows are places in the columns."""
     if not columns or not count:
-        return in_pattern_order(table, rows, count)
+        return break_ties(rows, count)
     if count >= len(rows):
-        rows = in_pattern_order(table, rows, count)
+        rows = break_ties(rows, count)
         return rows[np.lexsort([_falling(sort_key(column[rows])) for column in columns[::-1]])]
     key = sort_key(columns[0].take(rows))
     last = kth_largest(key, count)
-    above = first_rows(table, rows[key > last], columns, count)
-    tied = first_rows(table, rows[key == last], columns[1:], count - len(above))
+    above = first_rows(rows[key > last], columns, count, break_ties)
+    tied = first_rows(rows[key == last], columns[1:], count - len(above), break_ties)
     return np.concatenate([above, tied])
 
 

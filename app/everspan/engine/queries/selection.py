@@ -1,23 +1,29 @@
-"""Some of a table's rows in some order, worked out no further than a reader goes."""
+"""Sorted lists that are worked out no further than a reader goes."""
 
-from collections.abc import Sequence
+import copy
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Self, TypeVar, overload
 
 import numpy as np
 
 from everspan.engine.arrays import Ints
-from everspan.engine.queries.order import Column, first_rows
-from everspan.engine.table import PatternTable
+from everspan.engine.queries.order import Column, TieBreak, first_rows
 
-_LONGEST_HEAD = 10_000
+Entry = TypeVar("Entry")
+
+_LONGEST_HEAD = 20_000
 """A reader who goes further than this is likely to read everything."""
+_CHUNK = 4096
+SHOWN = 20
 
 
 class Selection:
-    def __init__(self, table: PatternTable, rows: Ints, columns: Sequence[Column] | None) -> None:
+    def __init__(self, rows: Ints, columns: Sequence[Column] | None, break_ties: TieBreak) -> None:
         """The rows are to be sorted by `columns` or, where that is None, are in order already."""
-        self._table = table
         self.unsorted = rows
         self.columns = columns
+        self.break_ties = break_ties
         self._head = np.empty(0, np.int32)
 
     def __len__(self) -> int:
@@ -29,5 +35,43 @@ class Selection:
         head = self._head
         if len(head) < min(count, len(self)):
             wanted = len(self) if count > _LONGEST_HEAD else max(count, 4 * len(head))
-            head = self._head = first_rows(self._table, self.unsorted, self.columns, wanted)
+            head = self._head = first_rows(self.unsorted, self.columns, wanted, self.break_ties)
         return head[:count]
+
+
+class Listing(Sequence[Entry]):
+    """A selection whose rows become objects as they are read. A slice is a listing too."""
+
+    _selection: Selection
+
+    @abstractmethod
+    def _describe(self, rows: Ints) -> list[Entry]: ...
+
+    def __len__(self) -> int:
+        return len(self._selection)
+
+    @overload
+    def __getitem__(self, place: int) -> Entry: ...
+    @overload
+    def __getitem__(self, place: slice) -> Self: ...
+    def __getitem__(self, place: int | slice) -> Entry | Self:
+        if isinstance(place, slice):
+            places = range(len(self))[place]
+            head = self._selection.first(max(places[0], places[-1]) + 1 if places else 0)
+            return self._with(head[np.arange(places.start, places.stop, places.step)], None)
+        place = range(len(self))[place]
+        return self._describe(self._selection.first(place + 1)[place:])[0]
+
+    def __iter__(self) -> Iterator[Entry]:
+        for start in range(0, len(self), _CHUNK):
+            sorted_so_far = self._selection.first(len(self) if start else _CHUNK)
+            yield from self._describe(sorted_so_far[start : start + _CHUNK])
+
+    def __repr__(self) -> str:
+        lines = [f"{type(self).__name__}: {len(self):,}", *map(str, self[:SHOWN])]
+        return "\n".join(lines + ["..."] * (len(self) > SHOWN))
+
+    def _with(self, rows: Ints, columns: Sequence[Column] | None) -> Self:
+        listing = copy.copy(self)
+        listing._selection = Selection(rows, columns, self._selection.break_ties)
+        return listing

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from everspan.errors import InvalidOptions
 Event = tuple[Hashable, ...]
 Events = tuple[Event, ...]
 TextEvents = tuple[tuple[str, ...], ...]
-PatternLike = Iterable[object] | str | int
+PatternLike = Any
 """Events, each an item or a collection of items. One item alone is a pattern too."""
 
 
@@ -69,6 +69,8 @@ def pattern_text(pattern: Sequence[Sequence[Hashable]]) -> str:
 
 def parse_pattern(pattern: PatternLike) -> TextEvents:
     """The events of a pattern or a history, each as the sorted texts of its items."""
+    # What a result lists, such as a `Pattern`, stands for its pattern.
+    pattern = getattr(pattern, "pattern", pattern)
     if isinstance(pattern, set | frozenset | dict):
         raise InvalidOptions("a pattern is a list of events, in order")
     events = (
@@ -82,6 +84,6 @@ def _parse_event(event: object) -> tuple[str, ...]:
     if not items:
         raise InvalidOptions("an event of a pattern needs at least one item")
     for item in items:
-        if item is None or isinstance(item, list | dict | set):
+        if item is None or isinstance(item, list | dict | set | bool):
             raise InvalidOptions(f"an item is text or an integer, not {item!r:.40}")
     return tuple(sorted(set(map(str, items))))

@@ -1,0 +1,37 @@
+"""The sequences that a miner sees, made ready to be searched for any pattern."""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from everspan.engine.arrays import Ints, Longs
+from everspan.engine.data import View
+from everspan.engine.queries.matching import limits_of
+
+
+class Corpus:
+    """Sequences go by their place in `data`. The view must not change while this is in use."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.model = view.dataset.model
+        self.time_kind = view.dataset.time_kind
+        self.limits = limits_of(view.options, self.time_kind)
+        self._keys, self.data = view.contents()
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The sequences as their last records came, which holds wherever the data is loaded."""
+        return self.view.arrival_order(self._keys).astype(np.int32)
+
+    def ids(self, sequences: Ints | Longs) -> list[Hashable]:
+        return self.view.ids(self._keys[sequences])
+
+    def encode(self, items: Iterable[Hashable]) -> Ints:
+        """An item that the data does not have gets -1."""
+        codes = map(self.view.dataset.vocabulary.code, items)
+        return np.array([-1 if code is None else code for code in codes], np.int32)
