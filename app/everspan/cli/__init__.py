@@ -9,14 +9,13 @@ from typing import Annotated
 
 import typer
 
-from everspan.cli.options import flag
+from everspan.cli.options import FLAGS
 from everspan.errors import EverspanError
-from everspan.formats.options import ReadOptions
-from everspan.options import MiningOptions
 
 # A command is a function or a `typer.Typer` in a module of this package. Only the module of the
 # command that runs is imported. `--help` imports them all, so they import heavy libraries late.
 COMMANDS: dict[str, str] = {
+    "mine": "mine:mine",
     "generate": "generate:generate",
 }
 
@@ -65,9 +64,8 @@ def _everspan(
 
 def _with_flags(message: str) -> str:
     """The message with options spelled as they are typed here. Quoted text stays as it is."""
-    names = {*MiningOptions.model_fields, *ReadOptions.model_fields}
     return re.sub(
         r"(?<!\w)'[^']*'|(?<![\w/.-])[a-z]+_[a-z]+(?![\w/]|\.\w)|(?<=\bset )[a-z]+\b(?!_)",
-        lambda word: flag(word[0]) if word[0] in names else word[0],
+        lambda word: FLAGS.get(word[0], word[0]),
         message,
     )

@@ -8,24 +8,18 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from everspan.formats.options import ReadOptions
-from everspan.options import MiningOptions
+from everspan.options import Options
 
-_PANELS: dict[type[MiningOptions | ReadOptions], str] = {
-    MiningOptions: "Mining",
-    ReadOptions: "Reading",
-}
+_PANELS = {"MiningOptions": "Mining", "ReadOptions": "Reading"}
 # On the command line `--format` is that of the output.
 _RENAMED = {"format": "input_format"}
 
-
-def flag(name: str) -> str:
-    """How the option of this name is typed."""
-    return "--" + _RENAMED.get(name, name).replace("_", "-")
+FLAGS: dict[str, str] = {}
+"""How each option of the commands that are loaded is typed."""
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `MiningOptions` and `ReadOptions` parameters into an option per field.
+    """Turn each of a command's parameters that is an `Options` model into an option per field.
 
     The command gets the validated models, in which only what was typed counts as set. A
     parameter annotated `MiningOptions | None` is None when none of its options was typed.
@@ -34,8 +28,8 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     models = {
         name: model
         for name, parameter in signature.parameters.items()
-        for model in _PANELS
-        if parameter.annotation in (model, model | None)
+        for model in _parts(parameter.annotation)
+        if isinstance(model, type) and issubclass(model, Options)
     }
 
     @functools.wraps(command)
@@ -49,7 +43,7 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
     parameters = [value for name, value in signature.parameters.items() if name not in models]
     parameters += [
-        _parameter(f"{name}_{field}", field, info, _PANELS[model])
+        _parameter(f"{name}_{field}", field, info, _PANELS.get(model.__name__, "Filters"))
         for name, model in models.items()
         for field, info in model.model_fields.items()
     ]
@@ -61,7 +55,8 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 def _parameter(name: str, field: str, info: FieldInfo, panel: str) -> inspect.Parameter:
     """An option that passes its text on as it is: the model does the parsing."""
     parts = list(_parts(info.annotation))
-    declaration, description = flag(field), info.description or ""
+    declaration = FLAGS[field] = "--" + _RENAMED.get(field, field).replace("_", "-")
+    description = info.description or ""
     kind: Any = str
     if bool in parts:
         kind = bool

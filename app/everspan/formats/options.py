@@ -1,21 +1,28 @@
 """The reading options, under the same names in the library, the command line and HTTP."""
 
 import codecs
+import os
 import zoneinfo
-from typing import Annotated, Any, Literal, Self
+from pathlib import PurePath
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from everspan.errors import InvalidOptions
+from everspan.options import Options
 
 InputFormat = Literal["csv", "tsv", "parquet", "spmf", "text", "json", "jsonl"]
 ExportFormat = Literal["jsonl", "csv", "parquet", "spmf"]
 
 
+def suffix_of(path: str | os.PathLike[str]) -> str:
+    """The end of a file's name that tells its format: `csv` for `LOG.CSV.gz`."""
+    return PurePath(os.fspath(path).lower().removesuffix(".gz")).suffix.removeprefix(".")
+
+
 def _column(value: object) -> object:
     if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 7:
         value = int(value)
-    if isinstance(value, bool) or (isinstance(value, int) and value < 1):
+    if isinstance(value, bool | float) or (isinstance(value, int) and value < 1):
         raise ValueError("give a column's name, or its number from 1")
     return value
 
@@ -45,10 +52,8 @@ def _time_zone(value: str) -> str:
 Column = Annotated[int | str, BeforeValidator(_column)]
 
 
-class ReadOptions(BaseModel):
+class ReadOptions(Options):
     """How to read a file. What is not given is worked out from the file, or asked for."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     format: InputFormat | None = None
     """The file's format, if its name and content do not tell."""
@@ -74,18 +79,6 @@ class ReadOptions(BaseModel):
     """The time zone of dates that state none. By default they are taken as UTC."""
     decimal_mark: Literal["point", "comma"] | None = None
     """What marks the decimals in numbers such as 1,234."""
-
-    @classmethod
-    def parse(cls, **options: Any) -> Self:
-        """Validate keyword options, raising `InvalidOptions` that names each wrong one."""
-        try:
-            return cls(**options)
-        except ValidationError as error:
-            problems = (
-                ": ".join([*map(str, fault["loc"][:1]), fault["msg"].removeprefix("Value error, ")])
-                for fault in error.errors()
-            )
-            raise InvalidOptions("; ".join(problems)) from None
 
     @property
     def columns(self) -> dict[str, int | str]:

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import unicodedata
 import zlib
 from pathlib import Path
 from typing import BinaryIO
@@ -55,6 +56,11 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
     if b"\n" not in data:
         return data.replace(b"\r", b"\n")
     return data
+
+
+def composed(text: str) -> str:
+    """An accent can be stored with its letter or after it. Both are the same item."""
+    return unicodedata.normalize("NFC", text)
 
 
 def line_at(data: bytes, position: int) -> int:

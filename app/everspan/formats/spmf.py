@@ -24,7 +24,7 @@ from everspan.formats.tokens import (
     word_at,
 )
 
-_SPACE, _HASH, _PERCENT, _AT, _LESS, _GREATER, _ZERO = b" #%@<>0"
+_RETURN, _SPACE, _HASH, _PERCENT, _AT, _LESS, _GREATER, _ZERO = b"\r #%@<>0"
 _END_EVENT = np.uint64(int.from_bytes(b"-1", "little"))
 _END_SEQUENCE = np.uint64(int.from_bytes(b"-2", "little"))
 _SPACED_END_EVENT = np.uint64(int.from_bytes(b" -1 ", "little"))
@@ -191,7 +191,7 @@ def _scan_text(text: Text, lexicon: Lexicon, rows: _Rows) -> tuple[int, int, int
     while position <= size:
         first = text.byte[position] if position < size else NEWLINE
         if first < text.lowest:
-            if first == NEWLINE and row > rows.starts[sequences]:
+            if first in (NEWLINE, _RETURN) and row > rows.starts[sequences]:
                 sequences += 1
                 rows.starts[sequences] = row
             position += 1

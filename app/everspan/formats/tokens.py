@@ -21,7 +21,6 @@ _ONE = np.uint64(1)
 class Text(NamedTuple):
     byte: Bytes
     word: Masks
-    """`word[n]` is the eight bytes from `n` on: an overlapping view of the same memory."""
     lowest: int
     """The lowest byte that belongs to a token. Those below it separate tokens."""
 
@@ -42,8 +41,12 @@ class Lexicon(NamedTuple):
 def as_text(data: bytes, lowest: int) -> Text:
     # Two words at least: numba would take a view of one as contiguous, and compile again.
     data = data.ljust(WORD_BYTES + 1, b"\n")
-    word = np.ndarray(len(data) - WORD_BYTES + 1, "<u8", buffer=data, strides=(1,))
-    return Text(np.frombuffer(data, np.uint8), word, lowest)
+    return Text(np.frombuffer(data, np.uint8), words_of(data), lowest)
+
+
+def words_of(data: bytes | Bytes) -> Masks:
+    """A view whose entry `n` is the eight bytes from `n` on."""
+    return np.ndarray(len(data) - WORD_BYTES + 1, "<u8", buffer=data, strides=(1,))
 
 
 def new_lexicon(slots: int, text: Text) -> Lexicon:

@@ -1,0 +1,127 @@
+"""`everspan mine`."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from everspan.cli.options import with_options
+from everspan.engine.queries.filters import PatternChoice
+from everspan.errors import InvalidOptions
+from everspan.formats.options import ReadOptions
+from everspan.options import MiningOptions
+
+if TYPE_CHECKING:
+    from everspan.result import Result
+
+OutputFormat = Literal["table", "jsonl", "csv", "spmf", "parquet"]
+
+_TERMINAL_ROWS = 40
+
+
+@with_options
+def mine(
+    file: Annotated[
+        str,
+        typer.Argument(
+            help="An event log (CSV, TSV, Parquet), SPMF, plain text, JSON or JSON Lines,"
+            " gzipped or not. - reads standard input.",
+        ),
+    ],
+    options: MiningOptions,
+    choice: PatternChoice,
+    reading: ReadOptions,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Default: standard output."),
+    ] = None,
+    format: Annotated[
+        OutputFormat | None,
+        typer.Option(help="Default: what the name of the output ends in, or else table."),
+    ] = None,
+    sort: Annotated[
+        Literal["support", "length", "probability", "pattern"],
+        typer.Option(help="What comes first: the highest, or by the text of the items."),
+    ] = "support",
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help=f"Write only the first N. Default: all, or {_TERMINAL_ROWS} in a table on a"
+            " terminal.",
+        ),
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Mine on this Dask cluster.")
+    ] = None,
+) -> None:
+    """Find the frequent patterns of a file, with no server and no database."""
+    from everspan import library
+    from everspan.cli.progress import compile_notice, progress_bar
+    from everspan.formats.exports import save
+    from everspan.formats.reading import read
+
+    output = None if output == Path("-") else output
+    format = _check_output(file, output, format)
+    to_terminal = output is None and sys.stdout.isatty()
+    if limit is None and format == "table" and to_terminal:
+        limit = _TERMINAL_ROWS
+
+    with compile_notice():
+        source = sys.stdin.buffer if file == "-" else file
+        batch = read(source, **reading.model_dump(exclude_unset=True))
+        with progress_bar() as monitor:
+            result = library.mine(
+                batch,
+                threads=threads,
+                scheduler=scheduler,
+                monitor=monitor,
+                **options.model_dump(exclude_unset=True),
+                **choice.model_dump(exclude_unset=True),
+            ).sort(sort)
+        pieces = _pieces(result, format, limit)
+        if output:
+            save(pieces, output)
+        else:
+            sys.stdout.buffer.writelines(pieces)
+            sys.stdout.buffer.flush()
+    if output and sys.stderr.isatty():
+        typer.echo(f"Wrote {len(result[:limit]):,} patterns to {output}", err=True)
+
+
+def _check_output(file: str, output: Path | None, format: OutputFormat | None) -> OutputFormat:
+    """The format to write. What would fail after a long search fails now."""
+    from everspan.formats.exports import format_of
+
+    if output is None:
+        if format == "parquet" and sys.stdout.isatty():
+            raise InvalidOptions("Parquet is not for a terminal; give --output")
+        return format or "table"
+    if output.is_dir():
+        raise InvalidOptions(f"--output: {str(output)!r} is a folder")
+    if not output.expanduser().parent.is_dir():
+        raise InvalidOptions(f"--output: there is no folder {str(output.parent)!r}")
+    if output.is_file() and Path(file).is_file() and output.samefile(file):
+        raise InvalidOptions("--output is the file to be mined; give another name")
+    return format or format_of(output)
+
+
+def _pieces(result: "Result", format: OutputFormat, limit: int | None) -> Iterable[bytes]:
+    rows = (result if limit is None else result[:limit]).rows
+    if format != "table":
+        from everspan.formats.exports import export
+
+        return export(result.table, rows, format)
+
+    from everspan.formats.display import as_text
+
+    text = as_text(result.table, rows, len(result))
+    if len(rows) < len(result):
+        text += ". For more, give --limit or --output."
+    return [f"{text}\n".encode()]

@@ -1,0 +1,97 @@
+"""Patterns for people to read, on a terminal and in a notebook."""
+
+import html
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+from everspan.engine.arrays import Ints
+from everspan.engine.table import PatternTable
+
+
+class Shown(Protocol):
+    @property
+    def pattern(self) -> Sequence[Sequence[Hashable]]: ...
+    @property
+    def support(self) -> float: ...
+    @property
+    def relative_support(self) -> float: ...
+    @property
+    def probability(self) -> float: ...
+
+
+class _Row(NamedTuple):
+    pattern: Sequence[Sequence[Hashable]]
+    support: float
+    relative_support: float
+    probability: float
+
+
+def as_text(table: PatternTable, rows: Ints, total: int) -> str:
+    """A table of these rows, which are the first of `total`."""
+    lines = pattern_lines(_rows(table, rows), total, uncertain=table.probability is not None)
+    return f"{lines} {_threshold(table)}"
+
+
+def as_html(table: PatternTable, rows: Ints, total: int) -> str:
+    def line(tag: str, cells: list[str]) -> str:
+        *numbers, pattern = map(html.escape, cells)
+        aligned = "".join(f'<{tag} style="text-align:right">{cell}</{tag}>' for cell in numbers)
+        return f'<tr>{aligned}<{tag} style="text-align:left">{pattern}</{tag}></tr>'
+
+    heading, *body = _cells(_rows(table, rows), uncertain=table.probability is not None)
+    # The classes keep notebooks from typesetting items such as $5 to $10 as mathematics.
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><thead>{line("th", heading)}</thead>'
+        f"<tbody>{''.join(line('td', cells) for cells in body)}</tbody></table>"
+        f"<p>{_count(len(rows), total)} {_threshold(table)}</p>"
+    )
+
+
+def pattern_lines(patterns: Iterable[Shown], total: int, uncertain: bool) -> str:
+    """Numbers come first, so that no pattern is cut or padded, whatever its width."""
+    heading, *body = cells = _cells(patterns, uncertain)
+    widths = [max(len(row[column]) for row in cells) for column in range(len(heading) - 1)]
+    lines = ["  ".join([*map(str.rjust, row, widths), row[-1]]) for row in cells if body]
+    return "\n".join([*lines, _count(len(body), total)])
+
+
+def _rows(table: PatternTable, rows: Ints) -> Iterable[Shown]:
+    from everspan.engine.queries.spelling import patterns_of
+    from everspan.formats.exports.measures import measures
+
+    columns = measures(table, rows)
+    return map(
+        _Row, patterns_of(table, rows), *(columns[name].tolist() for name in _Row._fields[1:])
+    )
+
+
+def _cells(patterns: Iterable[Shown], uncertain: bool) -> list[list[str]]:
+    def cells(row: Shown) -> list[str]:
+        support = f"{row.support:,.{2 * uncertain}f}"
+        probability = [f"{row.probability:.4f}"] * uncertain
+        return [support, f"{row.relative_support:.2%}", *probability, _readable(row.pattern)]
+
+    return [["support", "share", *["probability"] * uncertain, "pattern"], *map(cells, patterns)]
+
+
+def _readable(pattern: Sequence[Sequence[Hashable]]) -> str:
+    events = [list(map(_readable_item, map(str, event))) for event in pattern]
+    return " → ".join(items[0] if len(items) == 1 else f"({', '.join(items)})" for items in events)
+
+
+@lru_cache(maxsize=1 << 14)
+def _readable_item(text: str) -> str:
+    """An item is quoted if it could pass for several, or would steer a terminal."""
+    is_plain = text.isprintable() and text[:1] not in " (" and "→" not in text and "," not in text
+    return text if is_plain else repr(text)
+
+
+def _count(shown: int, total: int) -> str:
+    patterns = f"{total:,} pattern{'s' * (total != 1)}"
+    return patterns if shown >= total else f"The first {shown:,} of {patterns}"
+
+
+def _threshold(table: PatternTable) -> str:
+    sequences = f"{table.sequences:,} sequence{'s' * (table.sequences != 1)}"
+    return f"({sequences}, min_count {table.min_count:,})"

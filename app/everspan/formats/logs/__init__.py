@@ -1,0 +1,1 @@
+"""Event logs: tables with a row per id, time and item."""

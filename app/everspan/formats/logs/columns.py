@@ -1,0 +1,125 @@
+"""Which column of an event log plays which role."""
+
+import re
+from collections.abc import Sequence
+
+from everspan.errors import InvalidData
+from everspan.formats.options import ReadOptions
+from everspan.formats.source import composed, quoted
+
+Columns = dict[str, int]
+"""By role, a column's number from 0. The roles are id, item, time, probability and clock: the
+time of day, where it stands apart from the date."""
+
+# For each role, the usual names and then those that count only if none of the first is there.
+_USUAL = {
+    "id": (
+        "id user_id case_id case:concept:name sequence_id seq_id session_id customer_id",
+        "user case session customer sid uid visitor_id visit_id client_id member_id member_number "
+        "patient_id patient device_id account_id trace_id user_pseudo_id distinct_id",
+        "sequence trace order_id",
+    ),
+    "item": (
+        "item event activity concept:name item_name event_name event_type activity_name",
+        "item_id item_description action page url product product_id product_name sku state",
+    ),
+    "time": (
+        "time timestamp time:timestamp date date_time event_time event_timestamp ts",
+        "event_date created_at occurred_at order_date invoice_date purchase_date start_time "
+        "start_timestamp complete_timestamp step position",
+    ),
+    "probability": ("probability prob proba",),
+}
+_OPTIONAL = ("time", "probability")
+_DATE = re.compile(r"[0-9]{1,4}[-/. ](?:[0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}(?:[T ,:].*)?")
+_CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}.*")
+_MOST_LISTED = 40
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", composed(name)).casefold()
+
+
+_TIERS = {
+    role: [set(map(_key, names.split())) for names in tiers] for role, tiers in _USUAL.items()
+}
+
+
+def is_usual(name: str, role: str | None = None) -> bool:
+    roles = [role] if role else _TIERS
+    return any(_key(name) in tier for each in roles for tier in _TIERS[each])
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(cell) is not None
+
+
+def match_columns(
+    names: Sequence[str] | None, width: int, options: ReadOptions
+) -> dict[str, list[int]]:
+    """For each role that is given or has a usual name, the columns that could be meant."""
+    keys = list(map(_key, names or ()))
+    matches: dict[str, list[int]] = {}
+    for role, given in options.columns.items():
+        exact = [n for n, name in enumerate(names or ()) if name == given]
+        if isinstance(given, int):
+            matches[role] = [given - 1] if given <= width else exact
+        elif exact or role not in _OPTIONAL or given.lower() != "none":
+            matches[role] = exact or [n for n, key in enumerate(keys) if key and key == _key(given)]
+    taken = {column for columns in matches.values() for column in columns}
+    for role, tiers in _TIERS.items():
+        for tier in tiers if role not in options.columns else ():
+            if found := [n for n, key in enumerate(keys) if key in tier and n not in taken]:
+                matches[role] = found
+                break
+    return matches
+
+
+def choose_columns(
+    names: Sequence[str] | None,
+    width: int,
+    rows: Sequence[Sequence[str]],
+    options: ReadOptions,
+    advice: str = "",
+) -> Columns:
+    """The column of each role, given the first rows. What is not certain is asked for."""
+    matches = match_columns(names, width, options)
+    first_row = [*rows[0], *[""] * width][:width] if rows else []
+    labels = list(map(quoted, names or ())) or [
+        f"{number} ({quoted(cell)})" for number, cell in enumerate(first_row, 1)
+    ]
+    listed = ", ".join(labels[:_MOST_LISTED] + ["..."] * (width > _MOST_LISTED))
+
+    def is_like(shape: re.Pattern[str], column: int) -> bool:
+        return bool(rows) and all(shape.fullmatch("".join(row[column:][:1])) for row in rows)
+
+    for role, given in options.columns.items():
+        if matches.get(role) == []:
+            raise InvalidData(f"{role}_column: there is no column {given!r:.60} among {listed}")
+    if missing := [role for role in ("id", "item") if role not in matches]:
+        raise InvalidData(
+            f"the columns are {listed}; set {' and '.join(f'{role}_column' for role in missing)}"
+            f"{'' if 'time' in matches else ' (and time_column, if there is one)'} "
+            f"to a name, or to a number from 1{advice}"
+        )
+    if len(times := matches.get("time", [])) == 2:
+        for date, clock in times, times[::-1]:
+            if is_like(_DATE, date) and is_like(_CLOCK, clock):
+                matches |= {"time": [date], "clock": [clock]}
+    for role, found in matches.items():
+        if len(found) > 1:
+            raise InvalidData(
+                f"the {role} could be in column {' or '.join(labels[n] for n in found[:5])}; "
+                f"set {role}_column to a name, or to a number from 1"
+            )
+    columns = {role: found[0] for role, found in matches.items()}
+    if columns["id"] == columns["item"]:
+        raise InvalidData("id_column and item_column are the same column")
+    if names and "time" not in columns and options.time_column is None:
+        for column in range(width):
+            if column not in columns.values() and is_like(_DATE, column):
+                raise InvalidData(
+                    f"column {labels[column]} holds dates; set time_column to it, "
+                    "or to none to keep the rows in their order"
+                )
+    return columns

@@ -1,0 +1,116 @@
+"""CSV and its kin. polars parses them; the standard library mends and locates what it cannot."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import polars as pl
+
+from everspan.engine.sequences import Batch
+from everspan.errors import InvalidData
+from everspan.formats.logs.columns import Columns, choose_columns
+from everspan.formats.logs.events import labels_type, log_to_batch
+from everspan.formats.logs.layout import Layout, find_layout
+from everspan.formats.logs.log import Log
+from everspan.formats.options import ReadOptions
+
+_ADVICE = "; if each line is a whole sequence, set format to text and set delimiter"
+
+
+def read_delimited(data: bytes, options: ReadOptions) -> Batch:
+    layout = find_layout(data, options)
+    columns = choose_columns(layout.names, layout.width, layout.rows, options, _ADVICE)
+    if not layout.rows:
+        raise InvalidData("the file has column names, but no rows")
+    frame = _parse_if_regular(data, layout, columns)
+    if frame is None:
+        data = _mended(data, layout)
+        frame = _parse(data, layout, columns)
+    kept = ~frame.drop_in_place("blank")
+    if not kept.all():
+        frame = frame.filter(kept)
+
+    def where(row: int) -> str:
+        record = kept.arg_true()[row]
+        if b'"' not in data:
+            return f"line {layout.lines_before + record + 1}"
+        line, _ = next(islice(_records(data, layout), record, None))
+        return f"line {line}"
+
+    log = Log(frame, where, options, layout.delimiter)
+    if layout.names:
+        is_name = (pl.col(role) == layout.names[columns[role]] for role in ("id", "item"))
+        repeats = frame.select(pl.all_horizontal(is_name)).to_series()
+        log.refuse_any(repeats, "the column names are here again; remove them")
+    return log_to_batch(log)
+
+
+def _parse_if_regular(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame | None:
+    # polars would take the quotes of a cell such as ` "a"` as a part of its text.
+    if b'"' in data and b' "' in data and _padded_quote(layout).search(data):
+        return None
+    try:
+        return _parse(data, layout, columns)
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _parse(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame:
+    """A column per role. Row `n` is record `n` of the file, whether it is blank or not."""
+    cells = pl.scan_csv(
+        data,
+        has_header=False,
+        separator=layout.delimiter,
+        skip_lines=layout.lines_before,
+        schema={f"column_{number + 1}": pl.String for number in range(layout.width)},
+        missing_columns="insert",
+    )
+    roles = {role: pl.nth(column) for role, column in columns.items()}
+    for role in "id", "item":
+        roles[role] = roles[role].cast(labels_type())
+    # This also has polars look at every cell, without which a row of too many would pass.
+    blank = pl.all_horizontal(pl.all().str.strip_chars_start().fill_null("") == "")
+    return cells.select(**roles, blank=blank).collect(engine="streaming")
+
+
+def _padded_quote(layout: Layout) -> re.Pattern[bytes]:
+    return re.compile(rb'[\n%b] ++"' % re.escape(layout.delimiter).encode())
+
+
+def _mended(data: bytes, layout: Layout) -> bytes:
+    """The same cells on the same lines, strictly quoted and with none beyond the last column."""
+    if layout.delimiter != " ":
+        edge = re.escape(layout.delimiter).encode()
+        padded_cell = rb'(?<![^\n%b]) *+("(?:[^"]++|"")*+") *+(?![^\r\n%b])' % (edge, edge)
+        data = re.sub(padded_cell, rb"\1", data)
+    text = io.StringIO()
+    text.write("\n" * layout.lines_before)
+    writer = csv.writer(text, delimiter=layout.delimiter)
+    for line, cells in _records(data, layout):
+        if len(cells) > layout.width and "".join(cells[layout.width :]).strip():
+            raise InvalidData(
+                f"line {line}: the row has {len(cells)} cells, and the table {layout.width} "
+                f"columns; put a cell that holds {layout.delimiter!r} in double quotes"
+            )
+        writer.writerow(cells[: layout.width] + [""] * (layout.width - len(cells)))
+    return text.getvalue().encode()
+
+
+def _records(data: bytes, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each record, with the line on which it starts."""
+    lines = map(bytes.decode, islice(io.BytesIO(data), layout.lines_before, None))
+    reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
+    line = layout.lines_before + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = layout.lines_before + reader.line_num + 1
+    except csv.Error as error:
+        fault = "a double quote does not close at the end of its cell"
+        if "new-line" in str(error):
+            fault = (
+                "a carriage return stands inside the line; save the file with one kind of line end"
+            )
+        raise InvalidData(f"line {line}: {fault}") from None
