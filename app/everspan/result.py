@@ -15,11 +15,11 @@ from everspan.engine.queries.evidence import Evidence
 from everspan.engine.queries.filters import PatternFilter, passing
 from everspan.engine.queries.index import PatternIndex
 from everspan.engine.queries.matrix import incidence
+from everspan.engine.queries.notation import PatternLike, parse_pattern
 from everspan.engine.queries.order import Sort, sort_columns
 from everspan.engine.queries.patterns import Pattern, describe
 from everspan.engine.queries.rules import RuleQuery, Rules
 from everspan.engine.queries.selection import SHOWN, Listing, Selection
-from everspan.engine.queries.spelling import PatternLike, parse_pattern
 from everspan.engine.sequences import Batch
 from everspan.engine.table import PatternTable
 from everspan.errors import InvalidOptions

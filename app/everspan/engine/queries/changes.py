@@ -10,9 +10,10 @@ from everspan.engine.arrays import Bools, Ints
 from everspan.engine.compiler import kernel
 from everspan.engine.queries.children import MISSING, ROOT, Children, child
 from everspan.engine.queries.index import PatternIndex
+from everspan.engine.queries.notation import Events, pattern_text
 from everspan.engine.queries.order import TOLERANCE, in_pattern_order
 from everspan.engine.queries.selection import Listing, Selection
-from everspan.engine.queries.spelling import Events, pattern_text, patterns_of
+from everspan.engine.queries.spelling import patterns_of
 from everspan.engine.table import PatternTable
 from everspan.options import Options
 

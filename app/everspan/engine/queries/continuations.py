@@ -10,10 +10,11 @@ from everspan.engine.arrays import Bools, Floats, Ints, Longs
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.queries.children import ROOT
 from everspan.engine.queries.index import PatternIndex
-from everspan.engine.queries.order import first_rows
+from everspan.engine.queries.notation import Events, TextEvents, item_text, pattern_text
+from everspan.engine.queries.order import Column, first_rows
 from everspan.engine.queries.patterns import describe
 from everspan.engine.queries.selection import Listing, Selection
-from everspan.engine.queries.spelling import Events, TextEvents, pattern_text, patterns_of
+from everspan.engine.queries.spelling import patterns_of
 from everspan.engine.table import PatternTable
 from everspan.options import MiningOptions
 
@@ -55,7 +56,7 @@ class NextItem:
 
     def __str__(self) -> str:
         basis = f" after {pattern_text(self.after)}" if self.after else ""
-        return f"{self.item}  (confidence {self.confidence:.2f}{basis})"
+        return f"{item_text(self.item)}  (confidence {self.confidence:.2f}{basis})"
 
 
 class ChildPatterns(Listing[Child]):
@@ -115,7 +116,7 @@ class NextItems(Listing[NextItem]):
         nodes = np.flatnonzero(recency).astype(np.int32)
         confidence = np.zeros(len(recency))
         confidence[nodes] = _confidence(table, nodes)
-        columns = [recency, table.length, confidence, table.support]
+        columns: list[Column] = [recency, table.length, confidence, table.support]
         nodes = first_rows(nodes, columns, len(nodes), index.in_pattern_order)
         _, best = np.unique(table.item[nodes], return_index=True)
         self._selection = Selection(nodes[np.sort(best)], None, index.in_pattern_order)

@@ -13,8 +13,8 @@ from everspan.engine.data.shapes import show_time, to_record
 from everspan.engine.probability import distribution
 from everspan.engine.queries.corpus import Corpus
 from everspan.engine.queries.matching import find_chances, locate, new_trail
+from everspan.engine.queries.notation import TextEvents, item_text, pattern_text
 from everspan.engine.queries.selection import Listing, Selection
-from everspan.engine.queries.spelling import TextEvents, pattern_text
 from everspan.engine.sequences import Sequences
 from everspan.errors import InvalidOptions
 
@@ -51,7 +51,7 @@ class Match:
     """Sequence-level data: the likeliest instance with the pattern, from 0."""
 
     def __str__(self) -> str:
-        return f"{self.id}  at {', '.join(map(str, self.positions))}"
+        return f"{item_text(self.id)}  at {', '.join(map(str, self.positions))}"
 
 
 @dataclass(slots=True)
@@ -158,7 +158,7 @@ class Matches(Listing[Match]):
         return list(map(self._match, self._corpus.ids(rows), rows))
 
     def _rows_of(self, sequence: int) -> Sequences:
-        starts, *columns = self._corpus.data
+        starts, columns = self._corpus.data.starts, self._corpus.data[1:]
         begin, end = starts[sequence : sequence + 2]
         return Sequences._make([starts[:0], *(column[begin:end] for column in columns)])
 

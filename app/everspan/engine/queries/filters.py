@@ -83,7 +83,7 @@ def passing(index: PatternIndex, rows: Ints, wanted: PatternFilter) -> Ints:
         tests.append(table.length <= wanted.max_length)
     if wanted.min_count or wanted.min_support:
         share = Fraction(repr(wanted.min_support or 0))
-        least = max(wanted.min_count or 0, share * table.sequences)
+        least = max(Fraction(wanted.min_count or 0), share * table.sequences)
         is_certain = table.probability is None
         tests.append(table.support >= (math.ceil(least) if is_certain else least - TOLERANCE))
     if wanted.min_probability and table.probability is not None:

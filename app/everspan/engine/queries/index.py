@@ -8,8 +8,8 @@ from everspan.engine.arrays import Bools, Bytes, Ints
 from everspan.engine.compiler import kernel
 from everspan.engine.queries.children import MISSING, ROOT, Children, index_children
 from everspan.engine.queries.kinds import classify
+from everspan.engine.queries.notation import TextEvents
 from everspan.engine.queries.order import in_pattern_order
-from everspan.engine.queries.spelling import TextEvents
 from everspan.engine.table import PatternTable
 from everspan.options import MiningOptions
 

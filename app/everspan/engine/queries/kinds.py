@@ -46,7 +46,8 @@ def classify(table: PatternTable, children: Children, options: MiningOptions) ->
     flags = np.zeros(len(table.parent), np.uint8)
     flags[table.rows] = _CLOSED | _MAXIMAL | _GENERATOR | _RESULT
     depth = int(table.length.max(initial=0)) + 1
-    path = _Path(*np.zeros((3, depth), np.int32), np.empty(len(flags) + 1, np.int32))
+    node, next_entry, shorter_end = np.zeros((3, depth), np.int32)
+    path = _Path(node, next_entry, shorter_end, np.empty(len(flags) + 1, np.int32))
     keep_middle = options.max_gap is not None or options.max_interval is not None
     _classify(children, table.item, table.joined, table.support, keep_middle, path, flags)
     return flags

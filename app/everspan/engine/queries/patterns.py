@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import repeat
 
 from everspan.engine.arrays import Ints
-from everspan.engine.queries.spelling import Events, pattern_text, patterns_of
+from everspan.engine.queries.notation import Events, pattern_text
+from everspan.engine.queries.spelling import patterns_of
 from everspan.engine.table import PatternTable
 
 

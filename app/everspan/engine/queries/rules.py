@@ -1,6 +1,7 @@
 """Rules: a pattern split between two of its events, into a prefix and the rest."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ from everspan.engine.arrays import Bools, Floats, Ints
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.queries.children import MISSING, ROOT, Children, child
 from everspan.engine.queries.index import PatternIndex
+from everspan.engine.queries.notation import Events, pattern_text
 from everspan.engine.queries.order import TOLERANCE
 from everspan.engine.queries.selection import Listing, Selection
-from everspan.engine.queries.spelling import Events, pattern_text, patterns_of
+from everspan.engine.queries.spelling import patterns_of
 from everspan.errors import LimitExceeded
 from everspan.options import Options
 
@@ -84,15 +86,8 @@ class Rules(Listing[Rule]):
             "support": [support, splits.confidence],
         }
         rules = np.arange(len(support), dtype=np.int32)
-        self._selection = Selection(rules, columns[query.sort], self._in_pattern_order)
-
-    def _in_pattern_order(self, rules: Ints, count: int) -> Ints:
-        nodes = self._splits.node[rules]
-        first = self._index.in_pattern_order(nodes[np.diff(nodes, prepend=ROOT) != 0], count)
-        rank = np.zeros(len(self._index.table.parent), np.int32)
-        rank[first] = np.arange(1, len(first) + 1)
-        ranks = rank[nodes]
-        return rules[ranks > 0][ranks[ranks > 0].argsort(kind="stable")[:count]]
+        break_ties = partial(_in_pattern_order, index, splits.node)
+        self._selection = Selection(rules, columns[query.sort], break_ties)
 
     def _describe(self, rows: Ints) -> list[Rule]:
         table, splits = self._index.table, self._splits
@@ -115,6 +110,15 @@ class Rules(Listing[Rule]):
                 strict=True,
             )
         ]
+
+
+def _in_pattern_order(index: PatternIndex, node_of_rule: Ints, rules: Ints, count: int) -> Ints:
+    nodes = node_of_rule[rules]
+    first = index.in_pattern_order(nodes[np.diff(nodes, prepend=ROOT) != 0], count)
+    rank = np.zeros(len(index.table.parent), np.int32)
+    rank[first] = np.arange(1, len(first) + 1)
+    ranks = rank[nodes]
+    return rules[ranks > 0][ranks[ranks > 0].argsort(kind="stable")[:count]]
 
 
 def _split_patterns(index: PatternIndex, rows: Ints, query: RuleQuery) -> _Splits:

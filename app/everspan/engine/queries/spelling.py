@@ -1,21 +1,14 @@
-"""From nodes to the patterns that they stand for, and from what users type to patterns."""
+"""From nodes to the patterns that they stand for."""
 
-from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from everspan.engine.arrays import Bools, Ints, Longs
 from everspan.engine.compiler import kernel
+from everspan.engine.queries.notation import Events
 from everspan.engine.table import PatternTable
-from everspan.errors import InvalidOptions
-
-Event = tuple[Hashable, ...]
-Events = tuple[Event, ...]
-TextEvents = tuple[tuple[str, ...], ...]
-PatternLike = Any
-"""Events, each an item or a collection of items. One item alone is a pattern too."""
 
 
 class Spelling(NamedTuple):
@@ -58,32 +51,3 @@ def patterns_of(table: PatternTable, rows: Ints) -> list[Events]:
     else:
         events = tuple([items[start:end] for start, end in pairwise(event_starts.tolist())])
     return [events[start:end] for start, end in pairwise(pattern_starts.tolist())]
-
-
-def pattern_text(pattern: Sequence[Sequence[Hashable]]) -> str:
-    """A pattern for people to read: `(a, d) → b`."""
-    return " → ".join(
-        str(event[0]) if len(event) == 1 else f"({', '.join(map(str, event))})" for event in pattern
-    )
-
-
-def parse_pattern(pattern: PatternLike) -> TextEvents:
-    """The events of a pattern or a history, each as the sorted texts of its items."""
-    # What a result lists, such as a `Pattern`, stands for its pattern.
-    pattern = getattr(pattern, "pattern", pattern)
-    if isinstance(pattern, set | frozenset | dict):
-        raise InvalidOptions("a pattern is a list of events, in order")
-    events = (
-        pattern if isinstance(pattern, Iterable) and not isinstance(pattern, str) else [pattern]
-    )
-    return tuple(_parse_event(event) for event in events)
-
-
-def _parse_event(event: object) -> tuple[str, ...]:
-    items = list(event) if isinstance(event, list | tuple | set | frozenset) else [event]
-    if not items:
-        raise InvalidOptions("an event of a pattern needs at least one item")
-    for item in items:
-        if item is None or isinstance(item, list | dict | set | bool):
-            raise InvalidOptions(f"an item is text or an integer, not {item!r:.40}")
-    return tuple(sorted(set(map(str, items))))
