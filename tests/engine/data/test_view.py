@@ -37,6 +37,17 @@ def described(view, keys, sequences):
     return found
 
 
+def follow(view, held):
+    """Refresh the view, and apply its change to `held`, which must then be its contents."""
+    change = view.refresh()
+    for key in change.removed_keys.tolist():
+        del held[key]
+    assert held.keys().isdisjoint(change.added_keys.tolist())
+    held |= described(view, change.added_keys, change.added)
+    assert held == described(view, *view.contents())
+    assert view.size == len(held)
+
+
 def expected(reference, options):
     elements = reference.model == "element"
     return Counter(
@@ -71,14 +82,8 @@ def test_the_changes_of_a_view_add_up_to_the_naive_view(model):
                 dataset, view, held = copy, View(copy, view.options), {}
             if random.random() < 0.3:
                 continue
-            change = view.refresh()
-            for key in change.removed_keys.tolist():
-                del held[key]
-            assert held.keys().isdisjoint(change.added_keys.tolist())
-            held |= described(view, change.added_keys, change.added)
+            follow(view, held)
             assert Counter(held.values()) == expected(reference, options), (seed, now, options)
-            assert held == described(view, *view.contents())
-            assert view.size == len(held)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -122,3 +127,33 @@ def test_windows_over_many_sequences():
         if now % 10 == 9:
             found = Counter(described(view, *view.contents()).values())
             assert found == expected(reference, options)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_long_histories_that_change_mostly_at_their_ends(seed):
+    random, now = Random(seed), 0
+    options = {"session_gap": 2} | random.choice([{}, {"window_duration": 60}])
+    options |= random.choice([{}, {}, {"window_sequences": 12}])
+    view, reference = View(Dataset(), MiningOptions(min_count=1, **options)), naive.Dataset()
+    held = {}
+    for _ in range(60):
+        batch = {"sequences": []}
+        for _ in range(random.randint(1, 3)):
+            times = [
+                now := now + random.choice([0, 1, 1, 2, 3]) for _ in range(random.randint(0, 3))
+            ]
+            if random.random() < 0.03:
+                times = [time - random.randint(0, 50) for time in times]
+            events = random.choices("abc", k=len(times))
+            batch["sequences"].append(
+                {"id": random.choice("uvw"), "events": events, "times": times}
+            )
+        if random.random() < 0.1:
+            batch["delete_before"] = now - random.randint(30, 120)
+        if random.random() < 0.05:
+            batch["delete"] = [random.choice("uvw")]
+        view.dataset.apply(as_batch(batch))
+        reference.apply(batch)
+        if random.random() < 0.7:
+            follow(view, held)
+            assert Counter(held.values()) == expected(reference, options)

@@ -42,14 +42,12 @@ def check_batch(batch: Batch, model: Model, time_kind: TimeKind | None, has_even
         _check_probabilities(batch)
 
 
-def check_lengths(starts: Longs, describe: Describe) -> None:
-    if starts[-1] > MAX_SEQUENCE_LENGTH:
-        lengths = np.diff(starts)
-        if lengths.max() > MAX_SEQUENCE_LENGTH:
-            raise LimitExceeded(
-                f"{describe(int(lengths.argmax()))} would have {lengths.max():,} items; "
-                f"the limit is {MAX_SEQUENCE_LENGTH:,}"
-            )
+def check_lengths(lengths: Longs, describe: Describe) -> None:
+    if (over := _first(lengths > MAX_SEQUENCE_LENGTH)) is not None:
+        raise LimitExceeded(
+            f"{describe(over)} would have {lengths[over]:,} items; "
+            f"the limit is {MAX_SEQUENCE_LENGTH:,}"
+        )
 
 
 def check_range(probability: Floats, where: Describe) -> None:

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from everspan.engine.arrays import Bools, Floats, Ints, Longs, with_room
-from everspan.engine.data.checks import check_batch, check_lengths, check_timed_elements
+from everspan.engine.data import checks
 from everspan.engine.data.ids import Ids
 from everspan.engine.data.minima import Minima
 from everspan.engine.data.normal_form import first_from, normalize, select
 from everspan.engine.data.ragged import NOTHING, Columns, Pool, RaggedTable, distinct, spans, take
 from everspan.engine.data.shapes import to_record
-from everspan.engine.data.targets import Targets, find_targets, stage
+from everspan.engine.data.targets import Targets, find_late, find_targets, stage
 from everspan.engine.data.vocabulary import Vocabulary
 from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import NotFound
@@ -65,6 +65,8 @@ class Dataset:
         self.ids = Ids()
         self.rows = RaggedTable()
         self.stamps: Longs = NOTHING
+        self.rewritten: Longs = NOTHING
+        """By slot, `changes` as it was before the last change other than to its two ends."""
         self.changes = 0
         """How many times a slot has changed. Give it to `changed_since` later."""
         self._slots = Pool()
@@ -83,13 +85,16 @@ class Dataset:
 
     def apply(self, batch: Batch) -> Applied:
         """Apply the whole batch or, if it raises, none of it."""
-        check_batch(batch, self.model, self.time_kind, has_events=self.rows.living > 0)
+        checks.check_batch(batch, self.model, self.time_kind, has_events=self.rows.living > 0)
         deleted_ids = list(dict.fromkeys(map(str, batch.delete)))
         deletions = self._find_deletions(deleted_ids, batch.delete_before)
         targets = find_targets(batch, self.ids, deletions.gone)
+        late = find_late(batch, targets, self.rows)
+        grown = np.setdiff1d(targets.extended, late, True) if len(late) else targets.extended
         known_items = len(self.vocabulary)
         try:
-            starts, columns = self._merge(batch, targets)
+            starts, columns = self._merge(batch, targets, late)
+            self._check(batch, targets, grown, starts, columns)
         except BaseException:
             self.vocabulary.truncate(known_items)
             raise
@@ -100,7 +105,7 @@ class Dataset:
         if deletions is not _NO_DELETIONS:
             self._delete(deletions)
         size_before = self._size
-        self._write(targets, starts, columns)
+        self._write(targets, grown, starts, columns)
         self._records += len(batch)
         created = self._size - size_before
         return Applied(
@@ -186,21 +191,29 @@ class Dataset:
         left: Bools = begins < ends
         return _Deletions(np.append(named, old[~left]), old[left], begins[left], unknown)
 
-    def _merge(self, batch: Batch, targets: Targets) -> tuple[Longs, Columns]:
-        """The rows that the targets are to have, in normal form."""
+    def _merge(self, batch: Batch, targets: Targets, late: Longs) -> tuple[Longs, Columns]:
+        """The new rows of each target in normal form; of the `late` ones, the old rows too."""
         codes: Ints = self.vocabulary.encode(batch.items)
         starts, columns = batch.records.starts, self._columns_of(batch)
-        if targets.has_appends:
+        if len(late) or len(targets.slots) < len(batch):
             columns["item"] = codes[columns["item"]]
             codes = self.vocabulary.codes()
-            starts, columns = stage(batch, columns, targets, self.rows)
+            starts, columns = stage(batch, columns, targets, late, self.rows)
+        return normalize(_for_kernels(starts, np.int64), columns, codes, self.vocabulary.ranks)
+
+    def _check(
+        self, batch: Batch, targets: Targets, grown: Longs, starts: Longs, columns: Columns
+    ) -> None:
         describe = partial(targets.describe, batch)
-        starts = _for_kernels(starts, np.int64)
-        starts, columns = normalize(starts, columns, codes, self.vocabulary.ranks)
-        check_lengths(starts, describe)
+        if self.rows.living + starts[-1] > checks.MAX_SEQUENCE_LENGTH:
+            lengths, slots = np.diff(starts), targets.slots[grown]
+            begins, ends = self.rows.begin[slots], self.rows.end[slots]
+            if batch.delete_before is not None:
+                begins = first_from(self.rows.columns, begins, ends, batch.delete_before)
+            lengths[grown] += ends - begins
+            checks.check_lengths(lengths, describe)
         if self.model == "element" and batch.time_kind and starts[-1]:
-            check_timed_elements(starts, columns, batch.time_kind, describe)
-        return starts, columns
+            checks.check_timed_elements(starts, columns, batch.time_kind, describe)
 
     def _columns_of(self, batch: Batch) -> Columns:
         records = batch.records
@@ -228,7 +241,7 @@ class Dataset:
         self._size -= len(gone)
         self._note_changes(np.append(gone, trimmed))
 
-    def _write(self, targets: Targets, starts: Longs, columns: Columns) -> None:
+    def _write(self, targets: Targets, grown: Longs, starts: Longs, columns: Columns) -> None:
         slots = targets.slots.copy()
         new = (slots < 0).nonzero()[0]
         if len(new):
@@ -236,11 +249,22 @@ class Dataset:
             self._size += len(new)
             self.rows.reserve(self.slot_count)
             self.stamps = with_room(self.stamps, self.slot_count, fill=0)
+            self.rewritten = with_room(self.rewritten, self.slot_count, fill=0)
             if targets.ids is None:
                 self.ids.number(created)
             else:
                 self.ids.name(created, [targets.ids[target] for target in new.tolist()])
-        self.rows.write(slots, starts, columns)
+        if len(grown) < len(slots):
+            rewritten = np.delete(slots, grown) if len(grown) else slots
+            self.rows.clear(rewritten)
+            self.rewritten[rewritten] = self.changes
+        if len(grown) and self.rows.living:
+            ends = self.rows.end[slots]
+            events_held = (self.rows.columns["event"][ends - 1] + 1) * (
+                self.rows.begin[slots] < ends
+            )
+            columns["event"] += events_held.repeat(starts[1:] - starts[:-1])
+        self.rows.extend(slots, starts, columns)
         self.stamps[slots] = targets.last_records + (self._records + 1)
         self._note_changes(slots)
 

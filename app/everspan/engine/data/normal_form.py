@@ -74,10 +74,11 @@ def as_stored(columns: Columns, begins: Longs, ends: Longs) -> Sequences:
     return Sequences(np.concatenate([begins[:1], ends]) - begins[0], **rows)
 
 
-def first_from(columns: Columns, begins: Longs, ends: Longs, time: float) -> Longs:
-    """In each run, the first row that is not older than `time`, or else the run's end."""
-    found = np.empty_like(begins)
-    _bisect_runs(columns.get("time", _NO_TIMES), begins, ends, time, found)
+def first_from(columns: Columns, begins: Longs, ends: Longs, times: Floats | float) -> Longs:
+    """In each run, the first row that is not older than its time, or else the run's end."""
+    found = np.empty(len(begins), np.int64)
+    limits = np.full(len(begins), times, np.float64)
+    _bisect_runs(columns.get("time", _NO_TIMES), begins, ends, limits, found)
     return found
 
 
@@ -249,12 +250,12 @@ def _select(
 
 
 @kernel
-def _bisect_runs(time: Floats, begins: Longs, ends: Longs, limit: float, found: Longs) -> None:
+def _bisect_runs(time: Floats, begins: Longs, ends: Longs, limits: Floats, found: Longs) -> None:
     for run in range(len(begins)):
         low, high = begins[run], ends[run]
         while low < high:
             middle = (low + high) // 2
-            if time[middle] < limit:
+            if time[middle] < limits[run]:
                 low = middle + 1
             else:
                 high = middle

@@ -13,6 +13,8 @@ Columns = dict[str, NDArray[Any]]
 NOTHING: Longs = np.empty(0, np.int64)
 
 _FEW_DEAD_ROWS = 4096
+_SPARE_DIVISOR = 4
+"""A run that is moved gets room to grow by a quarter."""
 
 
 def offsets(lengths: NDArray[np.integer]) -> Longs:
@@ -78,8 +80,9 @@ class Pool:
 class RaggedTable:
     """A run of rows for each slot: those from `begin[slot]` up to `end[slot]`.
 
-    Rows never change once written, so whoever holds the columns and a copy of some bounds has a
-    snapshot. A new run goes at the end, and dead rows go when they outnumber the living.
+    Only `cut_back` lets a written row change, so whoever holds the columns and a copy of some
+    bounds has a snapshot. A run that grows is moved to the end with room to spare, and unused
+    rows go when they outnumber the living.
     """
 
     def __init__(self) -> None:
@@ -88,6 +91,8 @@ class RaggedTable:
         self.end: Longs = NOTHING
         self.living = 0
         """The number of rows that belong to a slot."""
+        self._limit: Longs = NOTHING
+        """How far each run can grow where it is."""
         self._used = 0
 
     def frozen(self) -> Self:
@@ -100,23 +105,21 @@ class RaggedTable:
     def reserve(self, slots: int) -> None:
         self.begin = with_room(self.begin, slots, fill=0)
         self.end = with_room(self.end, slots, fill=0)
+        self._limit = with_room(self._limit, slots, fill=0)
 
-    def write(self, slots: Longs, starts: Longs, columns: Columns) -> None:
-        """Replace the runs of these slots. The table may keep the arrays."""
-        self.clear(slots)
-        if self._used > 2 * self.living + len(self.begin) + _FEW_DEAD_ROWS:
-            self._compact()
+    def extend(self, slots: Longs, starts: Longs, columns: Columns) -> None:
+        """Add a run of rows to the end of each slot's own. The table may keep the arrays."""
         count = int(starts[-1])
         if not self.living:
-            self.columns, self._used = columns, 0
-            self.begin[:] = self.end[:] = 0
+            self.columns, self._used = columns, count
+            self.begin[:] = self.end[:] = self._limit[:] = 0
+            self._place(slots, starts, starts[1:])
         elif count:
+            if self._used > 2 * self.living + len(self.begin) + _FEW_DEAD_ROWS:
+                self._compact()
+            rows = self._make_room(slots, starts)
             for name, column in columns.items():
-                self.columns[name] = with_room(self.columns[name], self._used + count)
-                self.columns[name][self._used : self._used + count] = column
-        self.begin[slots] = starts[:-1] + self._used
-        self.end[slots] = starts[1:] + self._used
-        self._used += count
+                self.columns[name][rows] = column
         self.living += count
 
     def trim(self, slots: Longs, begins: Longs) -> None:
@@ -124,11 +127,52 @@ class RaggedTable:
         self.living -= int((begins - self.begin[slots]).sum())
         self.begin[slots] = begins
 
+    def cut_back(self, slots: Longs, ends: Longs) -> None:
+        """Drop the rows of these slots from `ends` on."""
+        self.living -= int((self.end[slots] - ends).sum())
+        self.end[slots] = ends
+
     def clear(self, slots: Longs) -> None:
         self.trim(slots, self.end[slots])
 
+    def _make_room(self, slots: Longs, starts: Longs) -> Longs | slice:
+        """Lengthen the runs, and give the rows that are now to be filled."""
+        held = self.end[slots] - self.begin[slots]
+        if not held.any():
+            starts = self._allocate(starts)
+            self._place(slots, starts, starts[1:])
+            return slice(starts[0], starts[-1])
+        added = starts[1:] - starts[:-1]
+        cramped = (self.end[slots] + added > self._limit[slots]).nonzero()[0]
+        if len(cramped):
+            self._move(slots[cramped], (held + added + held // _SPARE_DIVISOR)[cramped])
+        ends = self.end[slots]
+        self.end[slots] += added
+        return spans(ends, ends + added)
+
+    def _move(self, slots: Longs, rooms: Longs) -> None:
+        begins, ends = self.begin[slots], self.end[slots]
+        starts = self._allocate(offsets(rooms))
+        self._place(slots, starts, starts[:-1] + ends - begins)
+        sources = spans(begins, ends)
+        targets = sources + (starts[:-1] - begins).repeat(ends - begins)
+        for column in self.columns.values():
+            column[targets] = column[sources]
+
+    def _allocate(self, starts: Longs) -> Longs:
+        starts = starts + self._used
+        self._used = int(starts[-1])
+        self.columns = {name: with_room(rows, self._used) for name, rows in self.columns.items()}
+        return starts
+
+    def _place(self, slots: Longs | slice, starts: Longs, ends: Longs) -> None:
+        self.begin[slots], self.end[slots], self._limit[slots] = starts[:-1], ends, starts[1:]
+
     def _compact(self) -> None:
-        self.columns = take(self.columns, spans(self.begin, self.end))
-        starts = offsets(self.end - self.begin)
-        self.begin, self.end = starts[:-1].copy(), starts[1:].copy()
-        self._used = self.living
+        held = self.end - self.begin
+        # Taking all spare room would make every growing run move again at once.
+        rooms = held + np.minimum(self._limit - self.end, held // _SPARE_DIVISOR)
+        self.columns = take(self.columns, spans(self.begin, self.begin + rooms))
+        starts = offsets(rooms)
+        self._place(slice(None), starts, starts[:-1] + held)
+        self._used = int(starts[-1])

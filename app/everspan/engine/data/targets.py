@@ -5,11 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everspan.engine.arrays import Longs
+from everspan.engine.arrays import Bools, Longs
 from everspan.engine.data.checks import describe_record
 from everspan.engine.data.ids import Ids
 from everspan.engine.data.normal_form import first_from
-from everspan.engine.data.ragged import NOTHING, Columns, RaggedTable, offsets, spans, take
+from everspan.engine.data.ragged import (
+    NOTHING,
+    Columns,
+    RaggedTable,
+    distinct,
+    offsets,
+    spans,
+    take,
+)
 from everspan.engine.data.vocabulary import check_texts
 from everspan.engine.sequences import Batch
 from everspan.errors import InvalidData
@@ -28,8 +36,6 @@ class Targets(NamedTuple):
     records: Longs
     """The records that count, ascending: those that no later one replaces."""
     record_targets: Longs
-    has_appends: bool
-    """If not, record `n` is all there is to target `n`."""
 
     def describe(self, batch: Batch, target: int) -> str:
         return describe_record(batch, self.last_records[target])
@@ -39,7 +45,7 @@ def find_targets(batch: Batch, ids: Ids, gone: Longs) -> Targets:
     """Match the records with the sequences that are left when the slots in `gone` are deleted."""
     records = np.arange(len(batch))
     if batch.ids is None:
-        return Targets(np.full(len(batch), -1), None, [], records, NOTHING, records, records, False)
+        return Targets(np.full(len(batch), -1), None, [], records, NOTHING, records, records)
 
     record_texts = list(map(str, batch.ids))
     texts = list(dict.fromkeys(record_texts))
@@ -68,17 +74,28 @@ def find_targets(batch: Batch, ids: Ids, gone: Longs) -> Targets:
         records = records[records >= last_replacing[record_targets]]
         record_targets = record_targets[records]
     extended = keeps_rows.nonzero()[0]
-    has_appends = len(extended) > 0 or len(texts) < len(batch)
-    return Targets(
-        slots, given, texts, last_records, extended, records, record_targets, has_appends
-    )
+    return Targets(slots, given, texts, last_records, extended, records, record_targets)
+
+
+def find_late(batch: Batch, targets: Targets, stored: RaggedTable) -> Longs:
+    """The targets that get an event which does not come after all that they have."""
+    if not len(targets.extended) or not len(batch.records.time) or not stored.living:
+        return NOTHING
+    slots = targets.slots[targets.extended]
+    has_rows = stored.begin[slots] < stored.end[slots]
+    newest = np.full(len(targets.slots), -np.inf)
+    newest[targets.extended[has_rows]] = stored.columns["time"][stored.end[slots[has_rows]] - 1]
+    begins, ends = batch.records.starts[targets.records], batch.records.starts[targets.records + 1]
+    row_targets = targets.record_targets.repeat(ends - begins)
+    is_late: Bools = batch.records.time[spans(begins, ends)] <= newest[row_targets]
+    return distinct(row_targets[is_late])
 
 
 def stage(
-    batch: Batch, columns: Columns, targets: Targets, stored: RaggedTable
+    batch: Batch, columns: Columns, targets: Targets, late: Longs, stored: RaggedTable
 ) -> tuple[Longs, Columns]:
-    """The rows of each target: those that it keeps, and then those of its records."""
-    slots = targets.slots[targets.extended]
+    """The rows of each target's records, which in `late` targets follow the stored ones."""
+    slots = targets.slots[late]
     begins, ends = stored.begin[slots], stored.end[slots]
     if batch.delete_before is not None:
         begins = first_from(stored.columns, begins, ends, float(batch.delete_before))
@@ -88,7 +105,7 @@ def stage(
         columns = {name: np.concatenate([old[name], new]) for name, new in columns.items()}
 
     record_starts = batch.records.starts + kept[-1]
-    piece_targets = np.concatenate([targets.extended, targets.record_targets])
+    piece_targets = np.concatenate([late, targets.record_targets])
     order = piece_targets.argsort(kind="stable")
     begins = np.concatenate([kept[:-1], record_starts[targets.records]])[order]
     ends = np.concatenate([kept[1:], record_starts[targets.records + 1]])[order]

@@ -8,12 +8,16 @@ import numpy as np
 
 from everspan.engine.arrays import Bools, Longs, with_room
 from everspan.engine.data.dataset import Dataset
-from everspan.engine.data.normal_form import NOTHING_EXCLUDED, as_stored, select
+from everspan.engine.data.normal_form import NOTHING_EXCLUDED, as_stored, first_from, select
 from everspan.engine.data.ragged import are_adjacent
+from everspan.engine.data.sessions import Parts, Sessions
 from everspan.engine.data.shapes import show_time
-from everspan.engine.data.windows import Horizon, MostRecent, Parts, Sessions
+from everspan.engine.data.windows import Horizon, MostRecent
 from everspan.engine.sequences import Change, Sequences
 from everspan.options import MiningOptions
+
+_CUT = np.dtype([("slot", np.int64), ("time", np.float64), ("length", np.int64)])
+"""Where a part is. Rows move, so it is found by the time of its first one."""
 
 
 class Window(NamedTuple):
@@ -44,8 +48,8 @@ class View:
         self._sessions = None if options.session_gap is None else Sessions(dataset)
         self._recent = MostRecent(options.window_sequences) if options.window_sequences else None
         self._seen: Bools = np.empty(0, np.bool_)
-        # Only for views that cut sequences: by key, its slot and its rows counted from the slot's.
-        self._cuts: Longs = np.empty((0, 3), np.int64)
+        self._cuts = np.empty(0, _CUT)
+        """By key, in views that cut sequences."""
 
     @property
     def window(self) -> Window | None:
@@ -61,8 +65,8 @@ class View:
         """Catch up with the dataset. The first call adds everything."""
         dataset = self.dataset
         duration, gap = self._duration("window_duration"), self._duration("session_gap")
-        changed = dataset.changed_since(self._changes_seen)
-        self._changes_seen = dataset.changes
+        changes_seen, self._changes_seen = self._changes_seen, dataset.changes
+        changed = dataset.changed_since(changes_seen)
 
         if self._horizon:
             changed, begins = self._horizon.move(changed, duration)
@@ -74,16 +78,15 @@ class View:
         parts = Parts(slots, slots, begins, dataset.rows.end[slots])
 
         if self._sessions:
-            ended, parts, is_new, recency = self._sessions.split(changed, parts, gap)
-            added, recency = parts.keys[is_new], recency[is_new]
+            ended, parts, recency = self._sessions.split(changed, parts, changes_seen, gap)
             key_count = self._sessions.keys.size
         else:
-            ended, added, key_count = changed, slots, dataset.slot_count
+            ended, key_count = changed, dataset.slot_count
         self._seen = with_room(self._seen, key_count, fill=False)
         if self._horizon or self._sessions:
             self._remember(parts, key_count)
 
-        removed = ended[self._seen[ended]]
+        removed, added = ended[self._seen[ended]], parts.keys
         if self._recent:
             if not self._sessions:
                 recency = dataset.stamps[added].astype(np.complex128)
@@ -100,7 +103,8 @@ class View:
 
     def ids(self, keys: Longs) -> list[Hashable]:
         """The ids of these sequences. The sessions of a sequence share its id."""
-        return self.dataset.ids.of(self._parts(np.asarray(keys, np.int64)).slots)
+        keys = np.asarray(keys, np.int64)
+        return self.dataset.ids.of(self._cuts["slot"][keys] if self._sessions else keys)
 
     def arrival_order(self, keys: Longs) -> Longs:
         """What sorts these sequences as their last records came, and their sessions by time."""
@@ -121,18 +125,18 @@ class View:
         return self.options.duration(name, self.dataset.time_kind) or 0.0
 
     def _remember(self, parts: Parts, key_count: int) -> None:
-        origins = self.dataset.rows.begin[parts.slots]
-        cuts = np.column_stack([parts.slots, parts.begins - origins, parts.ends - origins])
-        self._cuts = with_room(self._cuts, key_count)
-        self._cuts[parts.keys] = cuts
+        cuts = self._cuts = with_room(self._cuts, key_count)
+        keys, slots, begins, ends = parts
+        cuts["slot"][keys], cuts["length"][keys] = slots, ends - begins
+        cuts["time"][keys] = self.dataset.times_at(begins, begins < ends, -np.inf)
 
     def _parts(self, keys: Longs) -> Parts:
         rows = self.dataset.rows
         if not self._horizon and not self._sessions:
             return Parts(keys, keys, rows.begin[keys], rows.end[keys])
-        slots, begins, ends = self._cuts[keys].T
-        origins = rows.begin[slots]
-        return Parts(keys, slots, origins + begins, origins + ends)
+        slots, times, lengths = (self._cuts[name][keys] for name in ("slot", "time", "length"))
+        begins = first_from(rows.columns, rows.begin[slots], rows.end[slots], times)
+        return Parts(keys, slots, begins, begins + lengths)
 
     def _read(self, keys: Longs) -> Sequences:
         _, _, begins, ends = self._parts(keys)
