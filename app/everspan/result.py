@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from everspan.engine.arrays import Ints
-from everspan.engine.data import Dataset, View
-from everspan.engine.queries.changes import ChangeQuery, Changes
+from everspan.engine.data import View
+from everspan.engine.queries.changes import Changes
 from everspan.engine.queries.continuations import ChildPatterns, NextItems
 from everspan.engine.queries.corpus import Corpus
 from everspan.engine.queries.evidence import Evidence
-from everspan.engine.queries.filters import PatternFilter, passing
+from everspan.engine.queries.filters import passing
 from everspan.engine.queries.index import PatternIndex
 from everspan.engine.queries.matrix import incidence
 from everspan.engine.queries.notation import PatternLike, parse_pattern
-from everspan.engine.queries.order import Sort, sort_columns
+from everspan.engine.queries.order import sort_columns
 from everspan.engine.queries.patterns import Pattern, describe
-from everspan.engine.queries.rules import RuleQuery, Rules
+from everspan.engine.queries.rules import Rules
 from everspan.engine.queries.selection import SHOWN, Listing, Selection
 from everspan.engine.sequences import Batch
 from everspan.engine.table import PatternTable
@@ -26,6 +26,7 @@ from everspan.errors import InvalidOptions
 from everspan.formats.options import ExportFormat
 from everspan.formats.records import to_batch
 from everspan.options import MiningOptions
+from everspan.query_options import ChangeQuery, PatternFilter, RuleQuery, Sort
 
 if TYPE_CHECKING:
     import pandas
@@ -166,11 +167,4 @@ class Result(Listing[Pattern]):
         options = self.options.model_copy(
             update={"window_duration": None, "window_sequences": None}
         )
-        options.check_model(batch.model)
-        dataset = Dataset(batch.model)
-        dataset.apply(batch)
-        if dataset.rows.living:
-            options.check_times(dataset.time_kind)
-        view = View(dataset, options)
-        view.refresh()
-        return Corpus(view)
+        return Corpus.of_batch(batch, options)

@@ -16,6 +16,10 @@ from everspan.errors import EverspanError
 # command that runs is imported. `--help` imports them all, so they import heavy libraries late.
 COMMANDS: dict[str, str] = {
     "mine": "mine:mine",
+    "rules": "ask:rules",
+    "next": "ask:next_items",
+    "evidence": "ask:evidence",
+    "changes": "ask:changes",
     "generate": "generate:generate",
 }
 

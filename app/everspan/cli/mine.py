@@ -8,28 +8,30 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from everspan.cli.options import with_options
-from everspan.engine.queries.filters import PatternChoice
 from everspan.errors import InvalidOptions
 from everspan.formats.options import ReadOptions
 from everspan.options import MiningOptions
+from everspan.query_options import PatternChoice
 
 if TYPE_CHECKING:
+    from everspan.engine.sequences import Batch
     from everspan.result import Result
 
 OutputFormat = Literal["table", "jsonl", "csv", "spmf", "parquet"]
+File = Annotated[
+    str,
+    typer.Argument(
+        help="An event log (CSV, TSV, Parquet), SPMF, plain text, JSON or JSON Lines,"
+        " gzipped or not. - reads standard input.",
+    ),
+]
 
 _TERMINAL_ROWS = 40
 
 
 @with_options
 def mine(
-    file: Annotated[
-        str,
-        typer.Argument(
-            help="An event log (CSV, TSV, Parquet), SPMF, plain text, JSON or JSON Lines,"
-            " gzipped or not. - reads standard input.",
-        ),
-    ],
+    file: File,
     options: MiningOptions,
     choice: PatternChoice,
     reading: ReadOptions,
@@ -62,10 +64,8 @@ def mine(
     ] = None,
 ) -> None:
     """Find the frequent patterns of a file, with no server and no database."""
-    from everspan import library
-    from everspan.cli.progress import compile_notice, progress_bar
+    from everspan.cli.progress import compile_notice
     from everspan.formats.exports import save
-    from everspan.formats.reading import read
 
     output = None if output == Path("-") else output
     format = _check_output(file, output, format)
@@ -74,17 +74,7 @@ def mine(
         limit = _TERMINAL_ROWS
 
     with compile_notice():
-        source = sys.stdin.buffer if file == "-" else file
-        batch = read(source, **reading.model_dump(exclude_unset=True))
-        with progress_bar() as monitor:
-            result = library.mine(
-                batch,
-                threads=threads,
-                scheduler=scheduler,
-                monitor=monitor,
-                **options.model_dump(exclude_unset=True),
-                **choice.model_dump(exclude_unset=True),
-            ).sort(sort)
+        result = mine_file(file, options, choice, reading, threads, scheduler).sort(sort)
         pieces = _pieces(result, format, limit)
         if output:
             save(pieces, output)
@@ -93,6 +83,35 @@ def mine(
             sys.stdout.buffer.flush()
     if output and sys.stderr.isatty():
         typer.echo(f"Wrote {len(result[:limit]):,} patterns to {output}", err=True)
+
+
+def read_file(file: str, reading: ReadOptions) -> "Batch":
+    from everspan.formats.reading import read
+
+    return read(sys.stdin.buffer if file == "-" else file, **reading.model_dump(exclude_unset=True))
+
+
+def mine_file(
+    file: str,
+    options: MiningOptions,
+    choice: PatternChoice,
+    reading: ReadOptions,
+    threads: int | None = None,
+    scheduler: str | None = None,
+) -> "Result":
+    from everspan import library
+    from everspan.cli.progress import progress_bar
+
+    batch = read_file(file, reading)
+    with progress_bar() as monitor:
+        return library.mine(
+            batch,
+            threads=threads,
+            scheduler=scheduler,
+            monitor=monitor,
+            **options.model_dump(exclude_unset=True),
+            **choice.model_dump(exclude_unset=True),
+        )
 
 
 def _check_output(file: str, output: Path | None, format: OutputFormat | None) -> OutputFormat:

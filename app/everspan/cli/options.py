@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from everspan.options import Options
 
-_PANELS = {"MiningOptions": "Mining", "ReadOptions": "Reading"}
+_PANELS = {"MiningOptions": "Mining", "MatchingOptions": "Matching", "ReadOptions": "Reading"}
 # On the command line `--format` is that of the output.
 _RENAMED = {"format": "input_format"}
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -15,18 +15,7 @@ from everspan.engine.queries.order import TOLERANCE, in_pattern_order
 from everspan.engine.queries.selection import Listing, Selection
 from everspan.engine.queries.spelling import patterns_of
 from everspan.engine.table import PatternTable
-from everspan.options import Options
-
-ChangeKind = Literal["appeared", "vanished", "rose", "fell"]
-
-
-class ChangeQuery(Options):
-    """Which changes to read."""
-
-    change: ChangeKind | None = None
-    """Only the changes of this kind."""
-    by: Literal["support", "relative_support"] = "support"
-    """What is compared. While the data grows, only the relative support shows a decline."""
+from everspan.query_options import ChangeKind, ChangeQuery
 
 
 @dataclass(slots=True)

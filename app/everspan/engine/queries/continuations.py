@@ -64,6 +64,10 @@ class ChildPatterns(Listing[Child]):
 
     def __init__(self, index: PatternIndex, node: int) -> None:
         self._table = table = index.table
+        self.parent_support: int | float | None = table.sequences if node == ROOT else None
+        """None if the parent is not frequent."""
+        if node >= 0:
+            self.parent_support = table.support[node].item()
         nodes = np.flatnonzero(table.parent == node).astype(np.int32)
         self._selection = Selection(nodes, [table.support], index.in_pattern_order)
 

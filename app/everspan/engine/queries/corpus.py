@@ -2,12 +2,15 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from everspan.engine.arrays import Ints, Longs
-from everspan.engine.data import View
+from everspan.engine.data import Dataset, View
 from everspan.engine.queries.matching import limits_of
+from everspan.engine.sequences import Batch
+from everspan.options import MiningOptions
 
 
 class Corpus:
@@ -19,6 +22,17 @@ class Corpus:
         self.time_kind = view.dataset.time_kind
         self.limits = limits_of(view.options, self.time_kind)
         self._keys, self.data = view.contents()
+
+    @classmethod
+    def of_batch(cls, batch: Batch, options: MiningOptions) -> Self:
+        options.check_model(batch.model)
+        dataset = Dataset(batch.model)
+        dataset.apply(batch)
+        if dataset.rows.living:
+            options.check_times(dataset.time_kind)
+        view = View(dataset, options)
+        view.refresh()
+        return cls(view)
 
     def __len__(self) -> int:
         return len(self._keys)

@@ -69,6 +69,7 @@ class Evidence:
         if not pattern:
             raise InvalidOptions("a pattern needs at least one event")
         self.pattern = pattern
+        self.time_kind = corpus.time_kind
         self._corpus = corpus
         self._min_count = min_count
         self._items = corpus.encode(chain(*pattern))
@@ -86,7 +87,7 @@ class Evidence:
         lines = [f"{pattern_text(self.pattern)}: support {round(self.support, 2):,}"]
         for step in self.steps:
             wait = "" if step.median_time is None else f"  after {step.median_time:,.6g}"
-            wait += " s" * bool(wait and self._corpus.time_kind == "date")
+            wait += " s" * bool(wait and self.time_kind == "date")
             measures = f"{round(step.support, 2):>12,} {step.conversion:>7.1%}"
             lines.append(f"{measures}  {pattern_text([step.event])}{wait}")
         return "\n".join(lines)
@@ -125,7 +126,7 @@ class Evidence:
         medians: list[float | None] = [None] * len(self.pattern)
         if not len(self._trail.interval):
             return medians
-        unit = 1e6 if self._corpus.time_kind == "date" else 1.0
+        unit = 1e6 if self.time_kind == "date" else 1.0
         begins, ends = self._corpus.data.starts[:-1], self._corpus.data.starts[1:]
         for step in range(1, len(medians)):
             if not self._trail.support[step]:

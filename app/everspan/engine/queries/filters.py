@@ -1,73 +1,19 @@
-"""Read filters, under the same names in the library, the command line and HTTP."""
+"""Read filters. Each is one pass down the tree, in which a node inherits from its parent."""
 
 import math
 from fractions import Fraction
-from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
 
 from everspan.engine.arrays import Bools, Bytes, Ints
 from everspan.engine.compiler import kernel
 from everspan.engine.queries.index import PatternIndex
 from everspan.engine.queries.kinds import KIND_FLAGS, check_kind
-from everspan.engine.queries.order import TOLERANCE, Sort
+from everspan.engine.queries.order import TOLERANCE
 from everspan.engine.table import PatternTable
-from everspan.options import Count, Kind, Options, Share
+from everspan.query_options import PatternFilter
 
-MAX_FILTER_ITEMS = 100
 _FAILED = 255
-
-
-def _texts(value: object) -> object:
-    items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-    return [item if isinstance(item, list | tuple | set | None) else str(item) for item in items]
-
-
-Items = Annotated[tuple[str, ...], Field(max_length=MAX_FILTER_ITEMS), BeforeValidator(_texts)]
-
-
-class PatternChoice(Options):
-    """The filters that no mining option is named like, so that a call to mine can take both."""
-
-    kind: Kind = "all"
-    """Judged among all of the miner's patterns, before the other filters."""
-    contains: Items = ()
-    """Items that a pattern must all have."""
-    excludes: Items = ()
-    """Items that a pattern must not have."""
-    starts_with: Items = ()
-    """An item of a pattern's first event. Several are of its first events, in order."""
-    ends_with: Items = ()
-    """An item of a pattern's last event. Several are of its last events, in order."""
-
-
-class PatternFilter(PatternChoice):
-    """Which of a miner's patterns to read. A pattern must pass every filter."""
-
-    min_length: Count | None = None
-    """The fewest items in a pattern."""
-    max_length: Count | None = None
-    """The most items in a pattern."""
-    min_support: Share | None = None
-    """The least support, as a share of the sequences."""
-    min_count: Count | None = None
-    """The least support, as a number of sequences."""
-    min_probability: Share | None = None
-    """Uncertain data: the least probability of being frequent."""
-
-    @model_validator(mode="after")
-    def _check_lengths(self) -> Self:
-        if self.min_length and self.max_length and self.min_length > self.max_length:
-            raise ValueError("min_length is above max_length")
-        return self
-
-
-class PatternQuery(PatternFilter):
-    """Which patterns to read, and in what order."""
-
-    sort: Sort = "support"
-    """Highest support, longest or likeliest first, or by the text of the items."""
 
 
 def passing(index: PatternIndex, rows: Ints, wanted: PatternFilter) -> Ints:

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from everspan.errors import InvalidOptions
 
 Event = tuple[Hashable, ...]
@@ -10,6 +12,8 @@ Events = tuple[Event, ...]
 TextEvents = tuple[tuple[str, ...], ...]
 PatternLike = Any
 """Events, each an item or a collection of items. One item alone is a pattern too."""
+
+_JSON_PATTERN = TypeAdapter(list[str | int | list[str | int]], config={"defer_build": True})
 
 
 def pattern_text(pattern: Sequence[Sequence[Hashable]]) -> str:
@@ -45,3 +49,13 @@ def _parse_event(event: object) -> tuple[str, ...]:
         if item is None or isinstance(item, list | dict | set | bool):
             raise InvalidOptions(f"an item is text or an integer, not {item!r:.40}")
     return tuple(sorted(set(map(str, items))))
+
+
+def pattern_from_json(text: str) -> TextEvents:
+    try:
+        events = _JSON_PATTERN.validate_json(text, strict=True)
+    except ValidationError:
+        raise InvalidOptions(
+            'write a JSON list of events, each an item or a list of items: [["a","d"],"b"]'
+        ) from None
+    return parse_pattern(events)

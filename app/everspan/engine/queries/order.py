@@ -5,7 +5,7 @@ every tie, so that no order depends on how the nodes happen to be numbered.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from everspan.engine.arrays import Bools, Ints, Longs
 from everspan.engine.compiler import kernel, step
 from everspan.engine.table import PatternTable
 from everspan.errors import InvalidOptions
+from everspan.query_options import Sort
 
-Sort = Literal["support", "length", "probability", "pattern"]
 Column = NDArray[Any]
 TieBreak = Callable[[Ints, int], Ints]
 """Gives the first so many of some rows that no column tells apart."""

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from everspan.engine.arrays import Bools, Floats, Ints
 from everspan.engine.compiler import inlined, kernel
@@ -16,21 +15,10 @@ from everspan.engine.queries.order import TOLERANCE
 from everspan.engine.queries.selection import Listing, Selection
 from everspan.engine.queries.spelling import patterns_of
 from everspan.errors import LimitExceeded
-from everspan.options import Options
+from everspan.query_options import RuleQuery
 
 MAX_RULES = 30_000_000
 _UNKNOWN_LIFT = -1.0
-
-
-class RuleQuery(Options):
-    """Which rules to read, and in what order."""
-
-    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """The least share of the sequences with the prefix that go on to the rest."""
-    min_lift: Annotated[float, Field(ge=0)] = 0.0
-    """The least ratio of the confidence to the share of all sequences that have the rest."""
-    sort: Literal["confidence", "lift", "support"] = "confidence"
-    """What is highest first."""
 
 
 @dataclass(slots=True)
