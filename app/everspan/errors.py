@@ -64,3 +64,66 @@ class BoundaryTooLarge(EverspanError):
 
     status = 409
     code = "boundary-too-large"
+
+
+class Conflict(EverspanError):
+    """The request does not go with the present state of things."""
+
+    status = 409
+    code = "conflict"
+
+
+class AlreadyExists(Conflict):
+    """The name is taken."""
+
+    code = "already-exists"
+
+
+class MinerFailed(Conflict):
+    """The result will not come. `cause` is the code of the error that ended the job."""
+
+    code = "miner-failed"
+
+    def __init__(self, detail: str, cause: str = "error") -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+
+class VersionExpired(EverspanError):
+    """That version is no longer kept."""
+
+    status = 410
+    code = "version-expired"
+
+
+class IdempotencyKeyReused(EverspanError):
+    """The key was first sent with another request."""
+
+    status = 422
+    code = "idempotency-key-reused"
+
+
+class DamagedData(EverspanError):
+    """Stored data does not match its checksum, or is of a format that this release cannot read."""
+
+    code = "damaged-data"
+
+
+class Unavailable(EverspanError):
+    """The database cannot be reached just now."""
+
+    status = 503
+    code = "unavailable"
+
+
+class UnsupportedMediaType(EverspanError):
+    """The request's body is not of the type that the call takes."""
+
+    status = 415
+    code = "unsupported-media-type"
+
+
+class JobLimitExceeded(EverspanError):
+    """A job took more time or memory than the service allows."""
+
+    code = "job-limit-exceeded"

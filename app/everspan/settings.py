@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import ByteSize, Field, PositiveInt, ValidationError
+from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from everspan.errors import InvalidOptions
@@ -29,6 +29,20 @@ class Settings(BaseSettings):
 
     threads: PositiveInt | None = None
     scheduler: str | None = None
+    concurrent_jobs: PositiveInt = 2
+    max_job_seconds: PositiveFloat = 3600
+    max_job_bytes: ByteSize | None = None
+    """The memory that a worker may hold during a job. By default, 3/4 of the machine's."""
+    worker_timeout_seconds: PositiveFloat = 8
+    """A worker that is silent for this long loses its jobs."""
+
+    cache_bytes: ByteSize = ByteSize(2**30)
+    retained_versions: PositiveInt = 1000
+    retained_bytes: ByteSize = ByteSize(2**28)
+    compact_every: PositiveInt = 500
+    """The number of batches after which a dataset's log is compacted."""
+    compact_after_seconds: PositiveFloat = 3600
+    """How long deleted data may stay in the log."""
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None

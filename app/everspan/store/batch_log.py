@@ -1,0 +1,87 @@
+"""A dataset's log: one snapshot at most, then every later batch."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, delete, insert, select
+
+from everspan.engine.sequences import Batch, Sequences
+from everspan.errors import DamagedData, VersionExpired
+from everspan.store import blobs
+from everspan.store.tables import batch_log
+
+
+class Entry(NamedTuple):
+    version: int
+    is_snapshot: bool
+    removes_data: bool
+    """Of a snapshot: whether the miners' results may still hold traces of removed data."""
+    blob: bytes
+
+
+def as_text(batch: Batch) -> Batch:
+    """The batch as the log holds it: an id or an item that came as a number is its text."""
+    return replace(
+        batch,
+        items=list(map(str, batch.items)),
+        ids=None if batch.ids is None else list(map(str, batch.ids)),
+        delete=list(map(str, batch.delete)),
+    )
+
+
+def encode_batch(batch: Batch) -> bytes:
+    arrays = batch.records._asdict()
+    arrays["lengths"] = np.diff(arrays.pop("starts"))
+    if batch.replace is not None:
+        arrays["replace"] = batch.replace
+    header = {
+        "items": batch.items,
+        "ids": batch.ids,
+        "model": batch.model,
+        "time_kind": batch.time_kind,
+        "delete": batch.delete,
+        "delete_before": batch.delete_before,
+    }
+    return blobs.pack(header, arrays)
+
+
+def decode_batch(blob: bytes) -> Batch:
+    header, arrays = blobs.unpack(blob)
+    starts = np.concatenate([[0], np.cumsum(arrays.pop("lengths"))])
+    flags = arrays.pop("replace", None)
+    return Batch(records=Sequences(starts=starts, **arrays), replace=flags, **header)
+
+
+def append(connection: Connection, dataset_id: int, entry: Entry) -> None:
+    connection.execute(insert(batch_log), {"dataset_id": dataset_id, **entry._asdict()})
+
+
+def read(connection: Connection, dataset_id: int, *, after: int, through: int) -> list[Entry]:
+    """The entries that lead from one version to another, perhaps by way of a snapshot."""
+    if after == through:
+        return []
+    # One statement, so that a compaction cannot tear the entries.
+    rows = connection.execute(
+        select(*(batch_log.c[name] for name in Entry._fields))
+        .where(batch_log.c.dataset_id == dataset_id)
+        .where(batch_log.c.version > after, batch_log.c.version <= through)
+        .order_by(batch_log.c.version)
+    )
+    entries = [Entry(*row) for row in rows]
+    if not entries:
+        raise VersionExpired(f"the sequences as they were at version {through} are no longer kept")
+    first = entries[0].version if entries[0].is_snapshot else after + 1
+    if len(entries) != through - first + 1:
+        raise DamagedData("stored data is damaged: a batch is missing from the log")
+    return entries
+
+
+def drop(connection: Connection, dataset_id: int, *, through: int) -> list[bool]:
+    """Drop the entries up to a version, and return the `removes_data` of each."""
+    dropped = connection.scalars(
+        delete(batch_log)
+        .where(batch_log.c.dataset_id == dataset_id, batch_log.c.version <= through)
+        .returning(batch_log.c.removes_data)
+    )
+    return list(dropped)

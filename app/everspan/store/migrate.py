@@ -1,0 +1,36 @@
+"""Bringing a database to the current schema."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import func, select
+
+from everspan.errors import DamagedData
+from everspan.store.database import connect
+
+_MIGRATION_LOCK = int.from_bytes(b"everspan")
+
+
+def migrate(database_url: str) -> None:
+    """Apply the missing migrations, all or none. Several processes may call this at once."""
+    config = Config()
+    config.set_main_option("script_location", str(_scripts()).replace("%", "%%"))
+    engine = connect(database_url)
+    try:
+        with engine.begin() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    except CommandError as error:
+        raise DamagedData(f"the database is from a later release of Everspan: {error}") from None
+    finally:
+        engine.dispose()
+
+
+def _scripts() -> Path:
+    """A wheel has the migrations inside the package; a checkout has them at its top."""
+    package = Path(__file__).parents[1]
+    packaged = package / "migrations"
+    return packaged if packaged.is_dir() else package.parents[1] / "migrations"
