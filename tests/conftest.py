@@ -49,3 +49,18 @@ def server(postgres):
     """A running `everspan serve` that tests share, so each should name its own datasets."""
     with new_database(postgres) as url, Server(database_url=url) as running:
         yield running
+
+
+@pytest.fixture
+def start_api(database_url):
+    """`start_api(workers=1, **settings)` gives a client of a new API in this process."""
+    from tests.services import api_factory
+
+    with api_factory(database_url) as start:
+        yield start
+
+
+@pytest.fixture
+def api(start_api):
+    """A client of an API with one worker, on an empty database."""
+    return start_api()

@@ -1,0 +1,73 @@
+"""Reading the bodies of requests, within the limits."""
+
+import io
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from pydantic_core import from_json
+
+from everspan.errors import InvalidData, LimitExceeded, UnsupportedMediaType
+
+MAX_NESTING = 200
+"""That of pydantic's JSON parser."""
+
+
+async def read_body(request: Request, setting: str) -> bytes:
+    """The body, refused as soon as it is known to be larger than the named setting allows."""
+    limit = int(getattr(request.app.state.service.settings, setting))
+    too_large = LimitExceeded(
+        f"the body is over the limit of {limit:,} bytes that EVERSPAN_{setting.upper()} sets; "
+        "send it in parts"
+    )
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = io.BytesIO()
+    async for chunk in request.stream():
+        if body.tell() + len(chunk) > limit:
+            raise too_large
+        body.write(chunk)
+    return body.getvalue()
+
+
+def media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+class _JsonRequest(Request):
+    """A request whose body has been read and parsed."""
+
+    def __init__(self, request: Request, body: bytes) -> None:
+        super().__init__(request.scope, request.receive)
+        self._content = body
+        self._value = _parse(request, body) if body else None
+
+    async def body(self) -> bytes:
+        return self._content
+
+    async def json(self) -> Any:
+        return self._value
+
+
+class LimitedRoute(APIRoute):
+    """Bounds the size and the nesting of a JSON body before anything else looks at it."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_json(request: Request) -> Response:
+            return await handle(_JsonRequest(request, await read_body(request, "max_body_bytes")))
+
+        return handle_json if self.body_field else handle
+
+
+def _parse(request: Request, body: bytes) -> Any:
+    if media_type(request) != "application/json" or "content-encoding" in request.headers:
+        raise UnsupportedMediaType("send plain JSON, with Content-Type: application/json")
+    try:
+        return from_json(body, allow_inf_nan=False)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise LimitExceeded(f"the JSON is nested over {MAX_NESTING} levels deep") from None
+        raise InvalidData(f"the body is not valid JSON: {error}") from None

@@ -1,0 +1,1 @@
+"""The use cases of the service, and the jobs that they queue."""

@@ -1,0 +1,83 @@
+"""One worker's go at a job: its limits, its progress, and its right to publish."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import psutil
+from sqlalchemy import Connection, Engine
+
+from everspan.engine.progress import Progress
+from everspan.errors import JobLimitExceeded
+from everspan.service import jobs
+from everspan.service.jobs import Job
+from everspan.settings import Settings
+
+_REPORT_SECONDS = 0.25
+_MEMORY_SECONDS = 0.02
+
+
+class Superseded(Exception):
+    """The job was cancelled, or has passed to another worker."""
+
+
+class Stopping(Exception):
+    """The worker is shutting down."""
+
+
+def memory_limit(settings: Settings) -> int:
+    return settings.max_job_bytes or psutil.virtual_memory().total * 3 // 4
+
+
+class Attempt:
+    def __init__(
+        self, engine: Engine, settings: Settings, job: Job, is_stopping: Callable[[], bool]
+    ) -> None:
+        self.engine = engine
+        self.settings = settings
+        self.job = job
+        self._is_stopping = is_stopping
+        self._started = self._reported = self._measured = time.monotonic()
+        self._progress = Progress(patterns=0, done=0)
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def monitor(self, progress: Progress) -> None:
+        self._progress = progress
+        self.check()
+
+    def check(self) -> None:
+        """Raise if the work should not go on. It is cheap enough to call all the time."""
+        now = time.monotonic()
+        if self._is_stopping():
+            raise Stopping
+        if now - self._started > (limit := self.settings.max_job_seconds):
+            raise JobLimitExceeded(
+                f"the job took over {limit:g} seconds, the limit that EVERSPAN_MAX_JOB_SECONDS "
+                "sets; a higher threshold or a max_length shrinks the search"
+            )
+        if now - self._measured > _MEMORY_SECONDS:
+            self._measured = now
+            if psutil.Process().memory_info().rss > memory_limit(self.settings):
+                raise MemoryError
+        if now - self._reported > _REPORT_SECONDS:
+            self._reported = now
+            with self.engine.begin() as connection:
+                if not jobs.change(connection, self.job, progress=asdict(self._progress)):
+                    raise Superseded
+
+    @contextmanager
+    def publishing(self, report: dict[str, Any]) -> Iterator[Connection]:
+        """A transaction that also ends the job, and commits only if the job is still ours."""
+        with self.engine.begin() as connection:
+            jobs.lock_owner(connection, self.job.owner)
+            if not jobs.change(connection, self.job, progress=None):
+                raise Superseded
+            yield connection
+            jobs.finish(
+                connection, self.job, "succeeded", report={**report, "seconds": self.seconds}
+            )

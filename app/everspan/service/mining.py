@@ -1,0 +1,158 @@
+"""The jobs of a miner: bring it up to date, and publish its state."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import structlog
+
+from everspan.engine.miner import DatasetMiner
+from everspan.engine.progress import Report
+from everspan.engine.queries.changes import ChangeQuery, Changes
+from everspan.engine.queries.index import PatternIndex
+from everspan.engine.state import MiningState
+from everspan.errors import DamagedData, VersionExpired
+from everspan.options import MiningOptions
+from everspan.service import miners
+from everspan.service.attempt import Attempt, Superseded
+from everspan.service.cache import Cache
+from everspan.service.miners import Miner
+from everspan.service.replica import Replica
+from everspan.store import states, tables
+from everspan.store.states import Stored
+
+_log = structlog.get_logger(__name__)
+
+
+@dataclass
+class Session:
+    """A miner in a worker's memory. Each has data of its own, as each has its own version."""
+
+    replica: Replica
+    engine: DatasetMiner | None = None
+    stored: Stored | None = None
+    """What was published at the replica's version."""
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.replica.nbytes + (3 * self.stored.nbytes if self.stored else 0)
+
+
+def mine(attempt: Attempt, sessions: Cache[int, Session]) -> None:
+    kind = attempt.job.kind
+    with attempt.engine.connect() as connection:
+        miner = miners.read(connection, attempt.job.miner_id)
+    if kind == "update" and miner.version == miner.dataset_version and not miner.error:
+        with attempt.publishing({}):
+            return
+
+    session = _resume(attempt, miner, sessions.take(miner.id))
+    before, version = session.stored, miner.dataset_version
+    if kind == "boundary" and session.engine and (miner.refresh == "manual" or miner.error):
+        version = session.replica.version
+    engine, work = _refresh(attempt, miner, session, version)
+    report: dict[str, Any] = {}
+    if kind == "remine" and before:
+        updated = engine.state()
+        session = Session(Replica(miner.dataset_id, miner.model))
+        engine, work = _refresh(attempt, miner, session, version)
+        report["agreed"] = not any(_changes(updated, engine.state(), miner.options).values())
+    if kind == "boundary":
+        engine.boundary(attempt.monitor)
+
+    state, window = engine.state(), engine.view.window
+    report |= asdict(work) | _tally(before.state if before else None, state, miner.options)
+    session.stored, blob = states.encode(
+        state,
+        window._asdict() if window else None,
+        miner.revision + 1,
+        session.stored,
+        attempt.settings.retained_versions,
+    )
+    _publish(attempt, miner, session.stored, blob, report | {"version": version})
+    sessions.put(miner.id, session)
+
+
+def _resume(attempt: Attempt, miner: Miner, session: Session | None) -> Session:
+    """The miner as it was last published or, if that cannot be had, not yet started."""
+    known = session.stored if session else None
+    if session and known and known.revision == miner.revision:
+        return session
+    replica = session.replica if session else Replica(miner.dataset_id, miner.model)
+    with attempt.engine.connect() as connection:
+        newest = states.find(connection, miner.id, tables.states.c.revision == miner.revision)
+    if newest is None:
+        return Session(replica)
+    try:
+        stored = states.read(attempt.engine, newest, known)
+    except (DamagedData, VersionExpired):
+        _log.warning("a stored state is damaged", miner_id=miner.id, revision=newest.revision)
+        return Session(replica)
+    try:
+        replica.advance(attempt.engine, newest.version, attempt.check)
+    except VersionExpired:
+        return Session(replica)
+    engine = DatasetMiner.resume(
+        replica.dataset,
+        miner.options,
+        stored.state,
+        threads=attempt.settings.threads,
+        scheduler=attempt.settings.scheduler,
+    )
+    return Session(replica, engine, stored)
+
+
+def _refresh(
+    attempt: Attempt, miner: Miner, session: Session, version: int
+) -> tuple[DatasetMiner, Report]:
+    session.replica.advance(attempt.engine, version, attempt.check)
+    dataset, settings = session.replica.dataset, attempt.settings
+    if session.engine is None or session.engine.view.dataset is not dataset:
+        session.engine = DatasetMiner(
+            dataset, miner.options, threads=settings.threads, scheduler=settings.scheduler
+        )
+    return session.engine, session.engine.refresh(attempt.monitor)
+
+
+def _tally(old: MiningState | None, new: MiningState, options: MiningOptions) -> dict[str, int]:
+    nodes = new.result_nodes(options)
+    if old is None:
+        gained, lost = len(nodes), 0
+    elif old.generation == new.generation:
+        old_nodes = old.result_nodes(options)
+        kept = int(np.count_nonzero(np.isin(old_nodes, nodes, kind="table")))
+        gained, lost = len(nodes) - kept, len(old_nodes) - kept
+    else:
+        changes = _changes(old, new, options)
+        gained, lost = changes["appeared"], changes["vanished"]
+    return {"patterns": len(nodes), "gained": gained, "lost": lost}
+
+
+def _changes(old: MiningState, new: MiningState, options: MiningOptions) -> dict[str, int]:
+    before, now = old.patterns(options), new.patterns(options)
+    return Changes(PatternIndex(now, options), now.rows, before, before.rows, ChangeQuery()).counts
+
+
+def _publish(
+    attempt: Attempt, miner: Miner, stored: Stored, blob: bytes, report: dict[str, Any]
+) -> None:
+    settings, version = attempt.settings, report["version"]
+    with attempt.publishing(report | {"bytes": len(blob)}) as connection:
+        values: dict[str, Any] = {"boundary_error": None}
+        if not miner.error or miner.error["version"] <= version:
+            values |= {"error": None, "halted": False}
+        published = connection.execute(
+            tables.miners.update()
+            .filter_by(id=miner.id, revision=miner.revision)
+            .values(revision=stored.revision, version=version, **values)
+        )
+        if not published.rowcount:
+            raise Superseded
+        states.write(connection, miner.id, stored, blob, version, report["patterns"])
+        if stored.checkpoint == stored.revision:
+            states.trim(
+                connection,
+                miner.id,
+                max_revisions=settings.retained_versions,
+                max_bytes=settings.retained_bytes,
+            )
