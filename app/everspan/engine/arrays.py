@@ -11,6 +11,9 @@ Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Masks = NDArray[np.uint64]
 Floats = NDArray[np.float64]
+Records = NDArray[Any]
+"""An array with named fields. In a kernel, `records[n].field` reads and writes one."""
+Record = Any
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -24,3 +27,7 @@ def with_room(array: Array, size: int, fill: int | None = None) -> Array:
     if fill is not None:
         grown[len(array) :] = fill
     return grown
+
+
+def record_type(**fields: type[np.generic]) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)

@@ -6,9 +6,9 @@ counting, which otherwise costs more than the work on a small projection.
 
 import hashlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, singledispatch
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -39,6 +39,22 @@ def inlined(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def by_model(declaration: Function) -> Any:
+    """Declare a step that has a form for each type of its first argument, a named tuple.
+
+    Add forms with `@declaration.register`. The choice is made when the caller is compiled.
+    """
+    generic = singledispatch(declaration)
+
+    def choose(*arguments: Any) -> Callable[..., Any]:
+        form = inlined(generic.dispatch(arguments[0].instance_class))
+        return lambda *arguments: form(*arguments)
+
+    options = {**_OPTIONS, "forceinline": True}
+    numba.extending.overload(generic, jit_options=options, strict=False)(choose)
+    return generic
+
+
 def _sources(namespace: dict[str, Any], found: set[str]) -> set[str]:
     """Add the file of a module, and the files of the compiled functions that it can reach."""
     if namespace["__file__"] not in found:
@@ -46,6 +62,9 @@ def _sources(namespace: dict[str, Any], found: set[str]) -> set[str]:
         for value in list(namespace.values()):
             if isinstance(value, numba.core.dispatcher.Dispatcher):
                 _sources(value.py_func.__globals__, found)
+            elif isinstance(value, FunctionType) and hasattr(value, "registry"):
+                for form in value.registry.values():
+                    _sources(form.__globals__, found)
             elif isinstance(value, ModuleType) and value.__name__.startswith("everspan."):
                 _sources(vars(value), found)
     return found

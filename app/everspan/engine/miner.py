@@ -1,0 +1,204 @@
+"""A standing query on a dataset: the engine's front door."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import numpy as np
+
+from everspan.engine.data import Dataset, View
+from everspan.engine.frequency import boundary_table, frequent_table
+from everspan.engine.progress import Monitor, Report
+from everspan.engine.search.crew import Crew, Threads
+from everspan.engine.search.goal import Goal, boundary_goal, frequent_goal
+from everspan.engine.searchable import Searchable
+from everspan.engine.sequences import Change
+from everspan.engine.state import MiningState, tree_arrays, tree_columns
+from everspan.engine.table import PatternTable
+from everspan.engine.top_k import descend
+from everspan.engine.tree import Tree
+from everspan.engine.upkeep import SPARE_NODES, Upkeep
+from everspan.errors import BoundaryTooLarge, InvalidOptions
+from everspan.options import MiningOptions
+
+MAX_BOUNDARY_NODES = 20_000_000
+_LARGEST_UPDATE = 0.25
+"""Past this share of the data, walking the changes costs about as much as mining afresh."""
+_SMALL = 50_000
+"""In rows and nodes. Below this, either way is instant."""
+
+
+class DatasetMiner:
+    """Follows a dataset through its `View`. After any error, the next refresh mines afresh."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        options: MiningOptions,
+        threads: int | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        if threads is not None and not 1 <= threads <= 1024:
+            raise InvalidOptions("threads: give a number from 1 to 1024")
+        self.dataset, self.options = dataset, options
+        self.view = View(dataset, options)
+        self._threads, self._scheduler = Threads(threads), scheduler
+        self._data = Searchable(dataset, options)
+        self._upkeep = Upkeep(Tree(self._uncertain), options, self._threads)
+        self._with_boundary: Upkeep | None = None
+        self._count = options.count(0)
+        self._is_exact = self._has_looked = False
+        self._next_size_check = 0
+
+    @classmethod
+    def resume(
+        cls,
+        dataset: Dataset,
+        options: MiningOptions,
+        state: MiningState,
+        threads: int | None = None,
+        scheduler: str | None = None,
+    ) -> Self:
+        """Go on from a state, without mining. The dataset is as it was when that was taken."""
+        miner = cls(dataset, options, threads, scheduler)
+        codes = dataset.vocabulary.encode(state.items)
+        change = miner.view.refresh()
+        miner._data.add(change.added_keys, change.added)
+        tree = state.tree(codes, len(dataset.vocabulary))
+        miner._upkeep = Upkeep(tree, options, miner._threads)
+        if np.array_equal(codes, np.arange(len(codes))):
+            miner._upkeep.generation = state.generation
+        miner._count, miner._is_exact, miner._has_looked = state.min_count, True, True
+        miner._with_boundary = miner._upkeep if state.has_boundary else None
+        return miner
+
+    def refresh(self, monitor: Monitor | None = None) -> Report:
+        """Catch up with the dataset."""
+        self.options.check_model(self.dataset.model)
+        was_exact, self._is_exact = self._is_exact, False
+        change = self.view.refresh()
+        is_first_look, self._has_looked = not self._has_looked, True
+        if not self.options.top_k:
+            self._count = self.options.count(self.view.size)
+        if len(change.removed_keys) or len(change.added_keys) or not was_exact:
+            self._leave_boundary()
+        incremental = was_exact and self._is_worth_updating(change)
+        if incremental:
+            self._update(change, monitor)
+        else:
+            self._start_over(change if is_first_look else None, monitor)
+        self._upkeep.counted = 0
+        self._settle(monitor)
+        self._is_exact = True
+        changed = (
+            len(np.union1d(change.removed_keys, change.added_keys))
+            if len(change.removed_keys)
+            else len(change.added_keys)
+        )
+        return Report(incremental, changed, self._upkeep.counted, self._upkeep.tree.size)
+
+    def patterns(self) -> PatternTable:
+        """FP, as of the last refresh."""
+        columns, items = tree_columns(self._upkeep.tree), self.dataset.vocabulary.items
+        return frequent_table(columns, items, self.options, self.view.size, self._count)
+
+    def boundary(self, monitor: Monitor | None = None) -> PatternTable:
+        """BSFP or SFS, as of the last refresh. An error here leaves the miner as it was."""
+        if not self._with_boundary:
+            upkeep = self._upkeep.copy()
+            goal = boundary_goal(self.options, self._count, self._uncertain)
+            most_nodes = upkeep.tree.size + MAX_BOUNDARY_NODES // (6 if self._uncertain else 1)
+            with self._crew() as crew:
+                if not upkeep.settle(self._data.everything(), goal, crew, monitor, most_nodes):
+                    raise BoundaryTooLarge(
+                        f"the boundary has over {most_nodes - self._upkeep.tree.size:,} patterns. "
+                        "Raise buffer_ratio or the threshold, or set max_length"
+                    )
+            self._with_boundary = upkeep
+        columns, items = tree_columns(self._with_boundary.tree), self.dataset.vocabulary.items
+        return boundary_table(columns, items, self.options, self.view.size, self._count)
+
+    def state(self) -> MiningState:
+        """A copy of all that `resume` needs besides the dataset."""
+        upkeep = self._with_boundary or self._upkeep
+        return MiningState(
+            items=list(map(str, self.dataset.vocabulary.items)),
+            arrays=tree_arrays(upkeep.tree),
+            generation=upkeep.generation,
+            sequences=self.view.size,
+            min_count=self._count,
+            has_boundary=self._with_boundary is not None,
+        )
+
+    @property
+    def _uncertain(self) -> bool:
+        return self.dataset.model != "certain"
+
+    def _goal(self, count: int) -> Goal:
+        return frequent_goal(self.options, count, self._uncertain)
+
+    def _leave_boundary(self) -> None:
+        """Go on from the tree with the boundary, unless it would slow every update."""
+        if self._with_boundary:
+            if self._with_boundary.tree.size < 2 * self._upkeep.tree.size + SPARE_NODES:
+                self._upkeep = self._with_boundary
+            else:
+                self._upkeep.begin_generation()
+            self._with_boundary = None
+
+    def _is_worth_updating(self, change: Change) -> bool:
+        corpus, tree = self._data.corpus, self._upkeep.tree
+        if self._data.shape != (self.dataset.model, self.dataset.time_kind):
+            return False
+        if not len(change.removed_keys) and not len(change.added_keys):
+            return True
+        if self.options.algorithm == "prefixspan":
+            return False
+        added = len(change.added.item) + len(change.added_keys)
+        removed = corpus.rows_in(corpus.tracks_of(change.removed_keys))
+        rows = corpus.row_count - corpus.dead_rows + added - removed
+        if added + removed > _LARGEST_UPDATE * rows and rows + tree.size > _SMALL:
+            return False
+        if tree.size < self._next_size_check:
+            return True
+        # Nodes are never taken out, so a tree that is mostly stale is replaced.
+        self._next_size_check = tree.size + tree.size // 4
+        useful = np.count_nonzero(tree.nodes["support"] >= self._goal(self._count).recorded_from)
+        return bool(tree.size < 2 * useful + SPARE_NODES)
+
+    def _start_over(self, everything: Change | None, monitor: Monitor | None) -> None:
+        keys, sequences = everything[1:] if everything else self.view.contents()
+        self._data, self._with_boundary = Searchable(self.dataset, self.options), None
+        self._upkeep = Upkeep(Tree(self._uncertain), self.options, self._threads)
+        self._next_size_check = 0
+        _, items, gains = self._data.add(keys, sequences)
+        goal = self._goal(self._count)
+        self._upkeep.apply(self._data.everything(), items, gains, 1, goal, monitor)
+
+    def _update(self, change: Change, monitor: Monitor | None) -> None:
+        data, goal = self._data, self._goal(self._count)
+        if len(change.removed_keys):
+            removed = data.corpus.tracks_of(change.removed_keys)
+            self._upkeep.apply(*data.only(removed), -1, goal, monitor)
+            data.corpus.remove(removed)
+        if len(change.added_keys):
+            added, _, _ = data.add(change.added_keys, change.added)
+            self._upkeep.apply(*data.only(added), 1, goal, monitor)
+        if 2 * data.corpus.dead_rows > data.corpus.row_count:
+            self._data = Searchable(self.dataset, self.options)
+            self._data.add(*self.view.contents())
+
+    def _settle(self, monitor: Monitor | None) -> None:
+        data, upkeep = self._data.everything(), self._upkeep
+        with self._crew() as crew:
+            if self.options.top_k:
+                self._count = descend(
+                    upkeep.tree,
+                    self.options,
+                    lambda count, most: upkeep.settle(data, self._goal(count), crew, monitor, most),
+                )
+            upkeep.settle(data, self._goal(self._count), crew, monitor)
+
+    @contextmanager
+    def _crew(self) -> Iterator[Crew]:
+        yield self._threads

@@ -1,0 +1,83 @@
+"""An inverted index of tracks: the projections of the single items, without a scan."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from everspan.engine.arrays import Ints, Longs, Records, record_type, with_room
+from everspan.engine.compiler import kernel
+from everspan.engine.corpus import Corpus, Rows, weight_of
+from everspan.engine.tree import JOINED
+
+POSTING = record_type(row=np.int32, track=np.int32, previous=np.int32)
+CHAIN = record_type(length=np.int32, latest=np.int32, last_track=np.int32, gain=np.int64)
+
+
+class Postings(NamedTuple):
+    """Each item's postings form a chain, from the latest back."""
+
+    chains: Records
+    postings: Records
+
+
+class Index:
+    def __init__(self, every_occurrence: bool) -> None:
+        """Without `every_occurrence`, an item's repeats in a track count only before a join."""
+        self._every_occurrence = every_occurrence
+        self.arrays = Postings(np.zeros(0, CHAIN), np.empty(0, POSTING))
+        self.size = 0
+
+    def add(self, corpus: Corpus, ranges: Ints, item_count: int) -> tuple[Ints, Longs]:
+        """Index these tracks. Returns the items in them, and what they add to each's support."""
+        rows = corpus.rows_in(ranges)
+        self.arrays = Postings(
+            with_room(self.arrays.chains, item_count, fill=0),
+            with_room(self.arrays.postings, self.size + rows),
+        )
+        room = min(rows, item_count)
+        items, gains = np.empty(room, np.int32), np.empty(room, np.int64)
+        self.size, found = _post(
+            self.arrays, self.size, corpus.rows, ranges, self._every_occurrence, items, gains
+        )
+        return items[:found], gains[:found]
+
+    def clear(self, items: Ints) -> None:
+        """Empty the index, which holds just these items."""
+        self.arrays.chains["length"][items] = 0
+        self.size = 0
+
+
+@kernel
+def _post(
+    index: Postings,
+    size: int,
+    rows: Rows,
+    ranges: Ints,
+    every_occurrence: bool,
+    items: Ints,
+    gains: Longs,
+) -> tuple[int, int]:
+    found = 0
+    for sequence in range(len(ranges)):
+        for track in range(ranges[sequence, 0], ranges[sequence, 1]):
+            for row in range(rows.tracks[track].begin, rows.tracks[track].end):
+                chain = index.chains[rows.tokens[row] >> 1]
+                is_first = chain.gain == 0 or chain.last_track != track
+                gain = rows.tracks[track].weight * is_first
+                if len(rows.probability):
+                    gain = weight_of(rows.probability[row])
+                if chain.gain == 0:
+                    if gain == 0:
+                        continue
+                    items[found] = rows.tokens[row] >> 1
+                    found += 1
+                chain.gain += gain
+                posting = index.postings[size]
+                posting.row, posting.track, posting.previous = row, track, chain.latest
+                if is_first or every_occurrence or rows.tokens[row + 1] & JOINED:
+                    chain.latest, chain.last_track, chain.length = size, track, chain.length + 1
+                    size += 1
+    for place in range(found):
+        gains[place] = index.chains[items[place]].gain
+        index.chains[items[place]].gain = 0
+    return size, found

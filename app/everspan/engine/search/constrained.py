@@ -1,0 +1,123 @@
+"""Projections under limits on gaps, spans and times.
+
+A first match can be too far from the next step when a later one fits, so a projection holds every
+match, with the latest row at which it can have started. No item is dropped: one that never
+follows closely on a pattern may follow closely on a longer one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from everspan.engine.arrays import Ints
+from everspan.engine.compiler import inlined
+from everspan.engine.corpus import END, Rows
+from everspan.engine.search.projection import count, project, share, start
+from everspan.engine.search.workspace import Workspace, count_once, deliver
+from everspan.engine.tree import JOINED, NONE
+
+
+class Limits(NamedTuple):
+    """As in `MiningOptions`, with times in the data's unit. No limit is infinite, or 0."""
+
+    max_gap: float
+    max_span: float
+    min_interval: float
+    max_interval: float
+    max_duration: float
+
+
+class Constrained(NamedTuple):
+    rows: Rows
+    first_rows: Ints
+    """By entry."""
+    limits: Limits
+    drops_items: bool = False
+
+
+@start.register
+def _start(model: Constrained, space: Workspace) -> None:
+    for entry in range(space.frames[0].begin, space.frames[0].end):
+        model.first_rows[entry] = space.entries[entry].position - 1
+
+
+@share.register
+def _share(model: Constrained, space: Workspace, entry: int, is_first: bool) -> float:
+    return float(model.rows.tracks[space.entries[entry].track].probability * is_first)
+
+
+@count.register
+def _count(model: Constrained, space: Workspace) -> int:
+    return _extend(model, space, False)
+
+
+@project.register
+def _project(model: Constrained, space: Workspace, first_child: int) -> None:
+    _extend(model, space, True)
+
+
+@inlined
+def _extend(model: Constrained, space: Workspace, delivering: bool) -> int:
+    """Count or deliver every way to extend a match. Returns the number of tokens read."""
+    frame, tokens = space.frames[0], model.rows.tokens
+    found, read, last_track, row = 0, 0, NONE, 0
+    for index in range(frame.begin, frame.end):
+        position, track = np.int64(space.entries[index].position), space.entries[index].track
+        first_row, last_row = model.first_rows[index], position - 1
+        while tokens[position] & JOINED:
+            found = _note(model, space, delivering, found, tokens[position], position, index)
+            position += 1
+
+        # A row is best reached from the latest match that is far enough before it: that match is
+        # the nearest, and it started last. So each entry serves the rows up to the next's.
+        has_next = index + 1 < frame.end and space.entries[index + 1].track == track
+        next_row = space.entries[index + 1].position - 1 if has_next else last_row
+        row = begin = max(row, position) if track == last_track else position
+        while tokens[row] != END:
+            if _is_far_enough(model, last_row, row):
+                if has_next and _is_far_enough(model, next_row, row):
+                    break
+                if _is_too_far(model, first_row, last_row, row):
+                    break
+                found = _note(model, space, delivering, found, tokens[row] & ~JOINED, row, index)
+            row += 1
+        read += position - last_row + row - begin
+        last_track = track
+    if not delivering:
+        space.walk[0].keys = found
+    return read
+
+
+@inlined
+def _note(
+    model: Constrained, space: Workspace, delivering: bool, found: int, key: int, row: int, via: int
+) -> int:
+    track = space.entries[via].track
+    if not delivering:
+        return count_once(space, found, key, track, model.rows.tracks[track].weight)
+    tally = space.tally[key]
+    if tally.cursor != NONE:
+        model.first_rows[tally.cursor] = model.first_rows[via]
+        deliver(space, tally, row + 1, track)
+    return found
+
+
+@inlined
+def _is_far_enough(model: Constrained, earlier: int, row: int) -> bool:
+    event, time = model.rows.event, model.rows.time
+    if event[row] <= event[earlier]:
+        return False
+    return not len(time) or time[row] - time[earlier] >= model.limits.min_interval
+
+
+@inlined
+def _is_too_far(model: Constrained, first_row: int, last_row: int, row: int) -> bool:
+    event, time, limits = model.rows.event, model.rows.time, model.limits
+    if event[row] - event[last_row] > limits.max_gap:
+        return True
+    if event[row] - event[first_row] > limits.max_span:
+        return True
+    return len(time) > 0 and (
+        time[row] - time[last_row] > limits.max_interval
+        or time[row] - time[first_row] > limits.max_duration
+    )

@@ -1,0 +1,93 @@
+"""ElemU-PrefixSpan (Zhao, Yan and Ng, section 5): projections of element-level uncertain data.
+
+An entry carries the probability that the pattern's first match ends just there. At each element,
+the probability that waits for an item is all that has arrived so far, less what that item has
+already taken. So one pass over a suffix serves all items, and no possible world is spelled out.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from everspan.engine.arrays import Floats
+from everspan.engine.compiler import inlined
+from everspan.engine.corpus import END, Rows, weight_of
+from everspan.engine.search.projection import count, project, share, start
+from everspan.engine.search.workspace import Workspace, deliver
+from everspan.engine.tree import JOINED, NONE
+
+
+class Elements(NamedTuple):
+    rows: Rows
+    masses: Floats
+    """By entry."""
+    taken: Floats
+    """By key, in the track being read."""
+    drops_items: bool = False
+
+
+@start.register
+def _start(model: Elements, space: Workspace) -> None:
+    last_track, waiting = NONE, 1.0
+    for index in range(space.frames[0].begin, space.frames[0].end):
+        entry = space.entries[index]
+        if entry.track != last_track:
+            last_track, waiting = entry.track, 1.0
+        model.masses[index] = waiting * model.rows.probability[entry.position - 1]
+        waiting -= model.masses[index]
+
+
+@share.register
+def _share(model: Elements, space: Workspace, entry: int, is_first: bool) -> float:
+    return float(model.masses[entry])
+
+
+@count.register
+def _count(model: Elements, space: Workspace) -> int:
+    return _extend(model, space, False)
+
+
+@project.register
+def _project(model: Elements, space: Workspace, first_child: int) -> None:
+    _extend(model, space, True)
+
+
+@inlined
+def _extend(model: Elements, space: Workspace, delivering: bool) -> int:
+    """Count or deliver every way to extend a match. Returns the number of tokens read."""
+    frame, tokens = space.frames[0], model.rows.tokens
+    found, read, index = 0, 0, np.int64(frame.begin)
+    while index < frame.end:
+        begin, track = np.int64(space.entries[index].position), space.entries[index].track
+        stamp = END - track if delivering else track
+        # Alternatives of one element exclude each other, so mass arrives when the element ends.
+        row, next_match, arriving, arrived = begin, begin, 0.0, 0.0
+        while tokens[np.uint32(row)] != END:
+            token = tokens[np.uint32(row)]
+            if row == next_match:
+                arriving += model.masses[np.uint32(index)]
+                index += 1
+                if index < frame.end and space.entries[np.uint32(index)].track == track:
+                    next_match = space.entries[np.uint32(index)].position
+            arrived = arrived if token & JOINED else arriving
+            key = np.uint32(token & ~JOINED)
+            tally = space.tally[key]
+            if not delivering or tally.cursor != NONE:
+                taken = model.taken[key] if tally.last_track == stamp else 0.0
+                mass = (arrived - taken) * model.rows.probability[np.uint32(row)]
+                if mass > 0.0:
+                    model.taken[key], tally.last_track = taken + mass, stamp
+                    if delivering:
+                        model.masses[np.uint32(tally.cursor)] = mass
+                        deliver(space, tally, row + 1, track)
+                    else:
+                        space.keys[np.uint32(found)] = key
+                        found += tally.occurrences == 0
+                        tally.occurrences += 1
+                        tally.support += weight_of(mass)
+            row += 1
+        index += row == next_match
+        read += row - begin
+    if not delivering:
+        space.walk[0].keys = found
+    return read

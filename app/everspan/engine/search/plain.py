@@ -1,0 +1,142 @@
+"""PrefixSpan (Pei et al.) and, with weighted tracks, SeqU-PrefixSpan (Zhao, Yan and Ng, section 4).
+
+A node copies its suffixes without the items that it has not recorded, and its children's entries
+point into that copy: the papers' shrinking item table. Once few items are left, `dense` takes over.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from everspan.engine.arrays import Ints
+from everspan.engine.compiler import inlined
+from everspan.engine.corpus import END, Rows
+from everspan.engine.search import dense
+from everspan.engine.search.projection import count, project, share, start
+from everspan.engine.search.workspace import Workspace, count_once, deliver
+from everspan.engine.tree import JOINED, NONE
+
+IN_CORPUS, IN_COPY, IN_BITMAPS = range(3)
+"""The layouts: what the positions in a frame's entries refer to."""
+
+
+class Plain(NamedTuple):
+    rows: Rows
+    copies: Ints
+    bitmaps: dense.Bitmaps
+    weighted: bool
+    has_itemsets: bool
+    drops_items: bool = True
+
+
+@start.register
+def _start(model: Plain, space: Workspace) -> None:
+    space.frames[0].layout = space.frames[space.walk[0].depth].layout = IN_CORPUS
+
+
+@share.register
+def _share(model: Plain, space: Workspace, entry: int, is_first: bool) -> float:
+    return float(model.rows.tracks[space.entries[entry].track].probability * is_first)
+
+
+@count.register
+def _count(model: Plain, space: Workspace) -> int:
+    frame = space.frames[0]
+    if frame.layout == IN_BITMAPS:
+        return dense.count(model.bitmaps, space)
+    tokens = model.rows.tokens if frame.layout == IN_CORPUS else model.copies
+    found, read, last_track = 0, 0, NONE
+    for index in range(frame.begin, frame.end):
+        entry = space.entries[np.uint32(index)]
+        position, track = np.int64(entry.position), entry.track
+        weight = model.rows.tracks[track].weight if model.weighted else 1
+        while tokens[np.uint32(position)] & JOINED:
+            token = tokens[np.uint32(position)]
+            found = count_once(space, found, token, track, weight)
+            position += 1
+        # Later events are all seen from the first match in a track.
+        if track != last_track:
+            while tokens[np.uint32(position)] != END:
+                token = tokens[np.uint32(position)]
+                found = count_once(space, found, token & ~JOINED, track, weight)
+                position += 1
+        read += position - entry.position
+        last_track = track
+    space.walk[0].keys = found
+    return read
+
+
+@project.register
+def _project(model: Plain, space: Workspace, first_child: int) -> None:
+    frame = space.frames[0]
+    if frame.layout == IN_BITMAPS:
+        dense.project(model.bitmaps, space, first_child)
+        return
+    tokens = model.rows.tokens if frame.layout == IN_CORPUS else model.copies
+    origin = frame.free
+    frame.layout = IN_COPY
+    if model.has_itemsets:
+        _copy_itemsets(tokens, model.copies, space)
+    else:
+        _copy_items(tokens, model.copies, space)
+        copy = model.copies[origin : frame.free]
+        if not model.weighted and dense.build(model.bitmaps, space, copy, origin):
+            frame.layout = IN_BITMAPS
+
+
+@inlined
+def _copy_items(tokens: Ints, copies: Ints, space: Workspace) -> None:
+    """Where every event is one item, a child needs only its first match in each track."""
+    frame = space.frames[0]
+    free = np.int64(frame.free)
+    for index in range(frame.begin, frame.end):
+        entry = space.entries[np.uint32(index)]
+        position, track = np.int64(entry.position), entry.track
+        delivered = END - track  # No track has this number, so the count's stamps do no harm.
+        while tokens[np.uint32(position)] != END:
+            token = tokens[np.uint32(position)]
+            tally = space.tally[np.uint32(token)]
+            copies[np.uint32(free)] = token
+            free += tally.kept
+            if (tally.cursor != NONE) & (tally.last_track != delivered):
+                tally.last_track = delivered
+                deliver(space, tally, free, track)
+            position += 1
+        copies[np.uint32(free)] = END
+        free += 1
+    frame.free = free
+
+
+@inlined
+def _copy_itemsets(tokens: Ints, copies: Ints, space: Workspace) -> None:
+    """A child needs all its matches, since any of them may be joined by a further item."""
+    frame = space.frames[0]
+    free, index = np.int64(frame.free), np.int64(frame.begin)
+    while index < frame.end:
+        position, track = np.int64(space.entries[index].position), space.entries[index].track
+        next_match, joined = position, JOINED
+        in_later_event = in_matched_event = False
+        while tokens[np.uint32(position)] != END:
+            token = tokens[np.uint32(position)]
+            if position == next_match:
+                in_matched_event = True
+                index += 1
+                if index < frame.end and space.entries[np.uint32(index)].track == track:
+                    next_match = space.entries[np.uint32(index)].position
+            continues = token & JOINED
+            in_later_event |= not continues
+            in_matched_event &= continues != 0
+            joined &= continues
+            apart = space.tally[np.uint32(token & ~JOINED)]
+            if apart.kept:
+                copies[np.uint32(free)] = (token & ~JOINED) | joined
+                free, joined = free + 1, JOINED
+                if in_later_event and apart.cursor != NONE:
+                    deliver(space, apart, free, track)
+                if in_matched_event and space.tally[np.uint32(token)].cursor != NONE:
+                    deliver(space, space.tally[np.uint32(token)], free, track)
+            position += 1
+        index += position == next_match
+        copies[np.uint32(free)] = END
+        free += 1
+    frame.free = free

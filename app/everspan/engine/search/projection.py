@@ -1,0 +1,115 @@
+"""The steps that both walks share, and the few in which the models of data differ.
+
+A model is a named tuple with the corpus as `rows`, `drops_items`, and scratch of its own.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from everspan.engine.compiler import by_model, inlined
+from everspan.engine.postings import Postings
+from everspan.engine.search.workspace import UNLOADED, Workspace, clear_tally
+
+ModelArrays = Any
+
+_WORK_PER_NODE = 50
+"""Work is counted in tokens read. A visit costs about as much as this many."""
+
+
+@by_model
+def start(model: ModelArrays, space: Workspace) -> None:
+    """Complete the projection of a single item, whose entries have just been loaded."""
+
+
+@by_model
+def count(model: ModelArrays, space: Workspace) -> int:
+    """Tally the children of the current node. Returns the number of tokens read."""
+    raise NotImplementedError
+
+
+@by_model
+def project(model: ModelArrays, space: Workspace, first_child: int) -> None:
+    """Deliver the entries of the frames from `first_child` up, leaving out items not `kept`."""
+
+
+@by_model
+def share(model: ModelArrays, space: Workspace, entry: int, is_first: bool) -> float:
+    """What an entry, perhaps the first of its track, adds to the probability of its sequence."""
+    raise NotImplementedError
+
+
+@inlined
+def open_frame(model: ModelArrays, space: Workspace, index: Postings) -> bool:
+    """Make the top of the stack the current frame. False if that needs more room."""
+    walk = space.walk[0]
+    top = space.frames[walk.depth]
+    is_loaded = top.begin != UNLOADED
+    if not is_loaded:
+        chain = index.chains[top.key >> 1]
+        if chain.length + 2 > len(space.entries):
+            walk.room_needed = chain.length + 2
+            return False
+        top.begin = top.end = top.free = chain.length
+        posting = chain.latest
+        for _ in range(chain.length):
+            found = index.postings[posting]
+            posting = found.previous
+            if model.rows.tracks[found.track].weight:
+                top.begin -= 1
+                entry = space.entries[top.begin]
+                entry.position, entry.track = found.row + 1, found.track
+    space.frames[0] = top
+    if not is_loaded:
+        start(model, space)
+    return True
+
+
+@inlined
+def count_children(model: ModelArrays, space: Workspace, output_room: int) -> bool:
+    """Tally the current node's children. False, with nothing done, if a visit needs more room."""
+    walk, frame = space.walk[0], space.frames[0]
+    tokens = count(model, space) + frame.end - frame.begin
+    # Each token may be copied once and delivered twice.
+    room_needed = frame.free + 3 * tokens + 2
+    if (
+        room_needed > len(space.entries)
+        or walk.depth + walk.keys >= len(space.frames)
+        or walk.output + walk.keys >= output_room
+    ):
+        walk.room_needed = room_needed
+        clear_tally(space)
+        return False
+    walk.work += tokens + _WORK_PER_NODE
+    return True
+
+
+@inlined
+def project_children(model: ModelArrays, space: Workspace, first_child: int) -> None:
+    """End the visit: give the frames from `first_child` up their projections."""
+    walk, current = space.walk[0], space.frames[0]
+    if walk.depth >= first_child:
+        project(model, space, first_child)
+        for place in range(first_child, walk.depth + 1):
+            frame = space.frames[place]
+            frame.end, frame.free = space.tally[frame.key].cursor, current.free
+            frame.layout, frame.live_slots = current.layout, current.live_slots
+    clear_tally(space)
+
+
+@inlined
+def list_probabilities(model: ModelArrays, space: Workspace) -> int:
+    """Put in `probabilities` each sequence's of having the current pattern. Returns how many."""
+    frame = space.frames[0]
+    found, last_track, last_sequence = 0, -1, -1
+    for entry in range(frame.begin, frame.end):
+        track = space.entries[np.uint32(entry)].track
+        sequence = model.rows.tracks[np.uint32(track)].sequence
+        is_new = sequence != last_sequence
+        found += is_new
+        place = np.uint32(found - 1)
+        so_far = 0.0 if is_new else space.probabilities[place]
+        space.probabilities[place] = so_far + share(model, space, entry, track != last_track)
+        last_track, last_sequence = track, sequence
+    space.walk[0].work += frame.end - frame.begin + _WORK_PER_NODE
+    return found

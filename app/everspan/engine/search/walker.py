@@ -1,0 +1,162 @@
+"""Runs the compiled walks, giving them more room whenever they stop for it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from everspan.engine.arrays import Floats, Ints, Longs, with_room
+from everspan.engine.corpus import Rows
+from everspan.engine.postings import Postings
+from everspan.engine.search.branch import ABOVE_ROOT, ROOT, Branch
+from everspan.engine.search.constrained import Constrained, Limits
+from everspan.engine.search.dense import empty_bitmaps
+from everspan.engine.search.elements import Elements
+from everspan.engine.search.goal import Goal
+from everspan.engine.search.growth import begin_growth, walk_growth
+from everspan.engine.search.plain import Plain
+from everspan.engine.search.projection import ModelArrays
+from everspan.engine.search.update import begin_update, walk_update
+from everspan.engine.search.workspace import empty_workspace
+from everspan.engine.tree import TreeArrays
+from everspan.options import Model
+
+SLICE = 6_000_000
+"""The work, in tokens read, after which a walk hands back control: some hundredths of a second."""
+_MOST_KEPT_ENTRIES = 1 << 22
+
+
+@dataclass(frozen=True)
+class Data:
+    """All that a walk reads besides the tree."""
+
+    model: Model
+    rows: Rows
+    index: Postings
+    item_count: int
+    has_itemsets: bool
+    limits: Limits | None
+
+
+class Task(NamedTuple):
+    branch: Branch
+    size: int
+    goal: Goal
+    spare: int
+    most_work: int
+
+
+class Outcome(NamedTuple):
+    branch: Branch
+    size: int
+    unvisited: Ints
+    """The roots of the subtrees that the task did not get to."""
+    spare: int
+    counted: int
+
+
+class Walker:
+    """Scratch space for one walk at a time."""
+
+    def __init__(self, uncertain: bool) -> None:
+        self._space = empty_workspace(uncertain)
+        self._walk = self._space.walk[0]
+        self._numbers: Ints = np.empty(0, np.int32)
+        self._masses: Floats = np.empty(0)
+        self._taken: Floats = np.empty(0)
+        self._bitmaps = empty_bitmaps(1 << 20)
+
+    def update(
+        self,
+        changed: Data,
+        tree: TreeArrays,
+        singles: Ints,
+        gains: Longs,
+        sign: int,
+        goal: Goal,
+        between_slices: Callable[[], None],
+    ) -> tuple[Ints, int]:
+        """Apply changed tracks below single items. Returns the worn nodes, and the work done."""
+        walk, most_work = self._walk, SLICE
+        model = self._make_room(changed, len(singles))
+        worn = np.empty(len(singles) + 4096, np.int32)
+        begin_update(self._space, tree, singles, gains, sign, goal, worn)
+        while walk["depth"]:
+            walk_update(model, self._space, changed.index, tree, sign, goal, worn, most_work)
+            if walk["room_needed"]:
+                worn = with_room(worn, walk["output"] + walk["keys"] + 1)
+                model = self._make_room(changed, walk["keys"])
+            elif walk["depth"]:
+                most_work += SLICE
+                between_slices()
+        return worn[: walk["output"]].copy(), int(walk["work"])
+
+    def grow(self, data: Data, source: TreeArrays, task: Task) -> Outcome:
+        walk, branch = self._walk, task.branch
+        model = self._make_room(data, task.size)
+        walk["output"], walk["spare"] = task.size, task.spare
+        begin_growth(self._space, branch.tree, task.size)
+        while walk["depth"] and walk["work"] < task.most_work:
+            walk_growth(model, self._space, data.index, source, branch, task.goal, task.most_work)
+            if walk["room_needed"]:
+                branch = branch.with_room(walk["output"] + walk["keys"] + 1)
+                model = self._make_room(data, walk["keys"])
+        size = int(walk["output"])
+        unvisited = self._unvisited(branch, task.size)
+        return Outcome(
+            branch.first(size), size, unvisited, int(walk["spare"]), int(walk["counted"])
+        )
+
+    def _unvisited(self, branch: Branch, first_size: int) -> Ints:
+        """The stack's nodes. One that is only on the way to roots stands for those."""
+        stack: Ints = self._space.frames["node"][1 : self._walk["depth"] + 1].copy()
+        marks, parents = branch.tree.marks, branch.tree.nodes["parent"][:first_size]
+        while (on_the_way := marks[stack] & ABOVE_ROOT != 0).any():
+            below = np.isin(parents, stack[on_the_way]) & (
+                marks[:first_size] & (ABOVE_ROOT | ROOT) > 0
+            )
+            stack = np.concatenate([below.nonzero()[0].astype(np.int32), stack[~on_the_way]])
+        return stack
+
+    def _make_room(self, data: Data, more_frames: int) -> ModelArrays:
+        frames = self._walk["depth"] + more_frames + 1
+        self._space = self._space.with_room(data.item_count, frames, self._walk["room_needed"])
+        self._walk["room_needed"] = 0
+        room = len(self._space.entries)
+        if data.model == "element":
+            self._masses = with_room(self._masses, room)
+            self._taken = with_room(self._taken, len(self._space.tally))
+            return Elements(data.rows, self._masses, self._taken)
+        self._numbers = with_room(self._numbers, room)
+        if data.limits:
+            return Constrained(data.rows, self._numbers, data.limits)
+        weighted = data.model == "sequence"
+        return Plain(data.rows, self._numbers, self._bitmaps, weighted, data.has_itemsets)
+
+    def reset(self) -> bool:
+        """Forget the last walk. Returns whether the scratch space is small enough to keep."""
+        self._space.walk.fill(0)
+        return len(self._space.entries) <= _MOST_KEPT_ENTRIES
+
+
+_idle: dict[bool, list[Walker]] = {False: [], True: []}
+
+
+@contextmanager
+def borrow_walker(data: Data) -> Iterator[Walker]:
+    """Walkers are reused, since fresh memory would cost more than most walks."""
+    uncertain = data.model != "certain"
+    try:
+        walker = _idle[uncertain].pop()
+    except IndexError:
+        walker = Walker(uncertain)
+    yield walker
+    if walker.reset():
+        _idle[uncertain].append(walker)
+
+
+def run_task(data: Data, source: TreeArrays, task: Task) -> Outcome:
+    with borrow_walker(data) as walker:
+        return walker.grow(data, source, task)
