@@ -11,7 +11,7 @@ from fastapi_offline import FastAPIOffline
 
 from everspan.api.dependencies import answer_pending
 from everspan.api.problems import Problem, handle_errors
-from everspan.api.routes import batches, datasets, jobs, miners, schedules
+from everspan.api.routes import batches, datasets, jobs, miners, patterns, schedules
 from everspan.service.context import Service
 from everspan.service.freshness import Pending
 from everspan.settings import Settings
@@ -20,6 +20,7 @@ ROUTERS = [
     datasets.router,
     batches.router,
     miners.router,
+    patterns.router,
     jobs.router,
     schedules.router,
 ]
