@@ -8,11 +8,12 @@ import structlog
 
 from everspan.engine.miner import DatasetMiner
 from everspan.engine.progress import Report
-from everspan.engine.queries.changes import ChangeQuery, Changes
+from everspan.engine.queries.changes import Changes
 from everspan.engine.queries.index import PatternIndex
 from everspan.engine.state import MiningState
 from everspan.errors import DamagedData, VersionExpired
 from everspan.options import MiningOptions
+from everspan.query_options import ChangeQuery
 from everspan.service import miners
 from everspan.service.attempt import Attempt, Superseded
 from everspan.service.cache import Cache
