@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from everspan.api.dependencies import answer_pending
+from everspan.api.operation import equip
 from everspan.api.problems import Problem, handle_errors
 from everspan.api.routes import batches, datasets, jobs, miners, patterns, schedules
 from everspan.service.context import Service
@@ -48,6 +49,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.service = Service(settings)
     for router in ROUTERS:
         app.include_router(router)
+    equip(app, app.state.service.engine, settings)
     handle_errors(app)
     app.exception_handler(Pending)(answer_pending)
     _describe_problems(app)
@@ -72,6 +74,9 @@ def _describe_problems(app: FastAPI) -> None:
         spec = generate()
         problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
         spec["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
+        # The same goes for what middleware checks. A key is needed once one has been made.
+        spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        spec["security"] = [{"key": []}, {}]
         return spec
 
     app.openapi = generate_with_problems  # type: ignore[method-assign]

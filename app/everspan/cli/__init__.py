@@ -15,6 +15,11 @@ from everspan.errors import EverspanError
 # A command is a function or a `typer.Typer` in a module of this package. Only the module of the
 # command that runs is imported. `--help` imports them all, so they import heavy libraries late.
 COMMANDS: dict[str, str] = {
+    "serve": "serve:serve",
+    "worker": "serve:worker",
+    "keys": "keys:commands",
+    "backup": "backup:backup",
+    "restore": "backup:restore",
     "mine": "mine:mine",
     "rules": "ask:rules",
     "next": "ask:next_items",

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, column, delete, func, literal_column, table
 TASK = "everspan.run_job"
 
 deliveries = table("procrastinate_jobs", column("id"), column("status"), column("worker_id"))
-_workers = table("procrastinate_workers", column("id"), column("last_heartbeat"))
+workers = table("procrastinate_workers", column("id"), column("last_heartbeat"))
 _manager = JobManager(SyncPsycopgConnector())
 
 
@@ -35,6 +35,6 @@ def deliver(connection: Connection, job_id: int, *, alone: bool) -> int | None:
 
 def drop_stalled(connection: Connection, silence: timedelta) -> None:
     """Forget silent workers, and the deliveries that they were handling."""
-    connection.execute(delete(_workers).where(_workers.c.last_heartbeat < func.now() - silence))
+    connection.execute(delete(workers).where(workers.c.last_heartbeat < func.now() - silence))
     running = deliveries.c.status == literal_column("'doing'")
     connection.execute(delete(deliveries).where(running, deliveries.c.worker_id.is_(None)))
