@@ -67,7 +67,7 @@ def new_view(name: str) -> View:
 def load_and_append(name: str, events: int) -> tuple[float, float]:
     timed = name != "no times"
     batch, loads = base(events, timed), []
-    for _ in range(3):
+    for _ in range(5):
         view = new_view(name)
         loads.append(milliseconds(view, batch))
     return min(loads), median(

@@ -1,26 +1,13 @@
 """The reference is itself checked: against the known answers, and against possible worlds."""
 
-import json
 from itertools import product
-from pathlib import Path
 from random import Random
 
 import pytest
 
 from tests import naive
 from tests.histories import Shape, draw_record
-
-CASES = json.loads(Path(__file__).with_name("known-answers.json").read_text())
-known_answers = pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-
-
-def assert_answer(found, answer):
-    """`found` maps each pattern to something with a support and a probability."""
-    expected = {naive.pattern_of(row["pattern"]): row for row in answer}
-    assert found.keys() == expected.keys()
-    for pattern, row in expected.items():
-        for measure in row.keys() - {"pattern"}:
-            assert getattr(found[pattern], measure) == pytest.approx(row[measure], abs=1e-9)
+from tests.known_answers import assert_answer, known_answers
 
 
 @known_answers

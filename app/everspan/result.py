@@ -20,11 +20,10 @@ from everspan.engine.queries.order import sort_columns
 from everspan.engine.queries.patterns import Pattern, describe
 from everspan.engine.queries.rules import Rules
 from everspan.engine.queries.selection import SHOWN, Listing, Selection
-from everspan.engine.sequences import Batch
 from everspan.engine.table import PatternTable
 from everspan.errors import InvalidOptions
+from everspan.formats.inputs import as_batch
 from everspan.formats.options import ExportFormat
-from everspan.formats.records import to_batch
 from everspan.options import MiningOptions
 from everspan.query_options import ChangeQuery, PatternFilter, RuleQuery, Sort
 
@@ -163,7 +162,7 @@ class Result(Listing[Pattern]):
             if self._view is None:
                 raise InvalidOptions("this result was made without its data")
             return Corpus(self._view)
-        batch = data if isinstance(data, Batch) else to_batch(data)
+        batch = as_batch(data)
         options = self.options.model_copy(
             update={"window_duration": None, "window_sequences": None}
         )

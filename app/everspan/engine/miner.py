@@ -38,7 +38,7 @@ class DatasetMiner:
         threads: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        if threads is not None and not 1 <= threads <= 1024:
+        if threads is not None and threads not in range(1, 1025):
             raise InvalidOptions("threads: give a number from 1 to 1024")
         self.dataset, self.options = dataset, options
         self.view = View(dataset, options)
