@@ -17,7 +17,7 @@ _SUFFIXES: dict[str, InputFormat] = {
     "jsonl": "jsonl",
     "ndjson": "jsonl",
 }
-_JSON = re.compile(r'(?:\s*//.*\n)*\s*(?:\{\s*["\'}]|\[\s*[\[\]{"])')
+_JSON = re.compile(r'(?:\s*//.*\n)*\s*(?:\{\s*["\'}]|\[\s*(?:[\[\]{"]|[0-9]+\s*(?:,|\]\s*\[)))')
 _SPMF_MARK = re.compile(r"\s-[12](?: |\s*$)|^-2\s*$")
 
 

@@ -12,7 +12,7 @@ _BLANK = re.compile(r"[ \t\r\n]*")
 _BATCH_FIELDS = {"sequences", "delete", "delete_before"}
 
 
-def read_json(data: bytes) -> Batch:
+def read_json(data: bytes, lines: bool) -> Batch:
     """Read one record after another, or one document that holds them all."""
     text = data.decode()
     values, starts = _values(text)
@@ -20,7 +20,11 @@ def read_json(data: bytes) -> Batch:
     def line(record: int) -> str:
         return f"line {text.count(chr(10), 0, starts[record]) + 1}"
 
-    if len(values) > 1:
+    is_one_sequence = isinstance(values[0], list) and (
+        any(isinstance(event, str | int) for event in values[0])
+        or (lines and not any(isinstance(event, dict) for event in values[0]))
+    )
+    if len(values) > 1 or is_one_sequence:
         return to_batch(values, where=line)
     (document,) = values
     if isinstance(document, dict) and "sequences" in document and document.keys() <= _BATCH_FIELDS:

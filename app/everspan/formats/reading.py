@@ -71,7 +71,7 @@ def parse(data: bytes, format: InputFormat, options: ReadOptions, max_bytes: int
     if format in ("json", "jsonl"):
         from everspan.formats.json_files import read_json
 
-        return read_json(data)
+        return read_json(data, lines=format == "jsonl")
 
     from everspan.formats.spmf import read_spmf, read_text
 

@@ -33,6 +33,8 @@ _USUAL = {
 _OPTIONAL = ("time", "probability")
 _DATE = re.compile(r"[0-9]{1,4}[-/. ](?:[0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}(?:[T ,:].*)?")
 _CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}.*")
+_NUMBER = re.compile(r"[0-9][0-9.,]*")
+_TIME_NAME = re.compile(r"^time|time$|timestamp|epoch|date$")
 _MOST_LISTED = 40
 
 
@@ -117,9 +119,10 @@ def choose_columns(
         raise InvalidData("id_column and item_column are the same column")
     if names and "time" not in columns and options.time_column is None:
         for column in range(width):
-            if column not in columns.values() and is_like(_DATE, column):
+            counts_time = _TIME_NAME.search(_key(names[column])) and is_like(_NUMBER, column)
+            if column not in columns.values() and (counts_time or is_like(_DATE, column)):
                 raise InvalidData(
-                    f"column {labels[column]} holds dates; set time_column to it, "
+                    f"column {labels[column]} seems to hold times; set time_column to it, "
                     "or to none to keep the rows in their order"
                 )
     return columns

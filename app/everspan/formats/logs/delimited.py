@@ -11,7 +11,8 @@ import polars as pl
 from everspan.engine.sequences import Batch
 from everspan.errors import InvalidData
 from everspan.formats.logs.columns import Columns, choose_columns
-from everspan.formats.logs.events import labels_type, log_to_batch
+from everspan.formats.logs.events import log_to_batch
+from everspan.formats.logs.labels import labels_type
 from everspan.formats.logs.layout import Layout, find_layout
 from everspan.formats.logs.log import Log
 from everspan.formats.options import ReadOptions
@@ -40,7 +41,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> Batch:
         return f"line {line}"
 
     log = Log(frame, where, options, layout.delimiter)
-    if layout.names:
+    if layout.names and not frame["id"].dtype.is_integer():
         is_name = (pl.col(role) == layout.names[columns[role]] for role in ("id", "item"))
         repeats = frame.select(pl.all_horizontal(is_name)).to_series()
         log.refuse_any(repeats, "the column names are here again; remove them")
@@ -68,11 +69,17 @@ def _parse(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame:
         missing_columns="insert",
     )
     roles = {role: pl.nth(column) for role, column in columns.items()}
-    for role in "id", "item":
-        roles[role] = roles[role].cast(labels_type())
     # This also has polars look at every cell, without which a row of too many would pass.
-    blank = pl.all_horizontal(pl.all().str.strip_chars_start().fill_null("") == "")
-    return cells.select(**roles, blank=blank).collect(engine="streaming")
+    roles["blank"] = pl.all_horizontal(pl.all().str.strip_chars_start().fill_null("") == "")
+    roles["item"] = roles["item"].cast(labels_type())
+    id = roles["id"]
+    if all("".join(row[columns["id"] :][:1]).isdigit() for row in layout.rows):
+        # Integers are numbered much faster than texts, if all spell back as they were typed.
+        number = pl.when((id >= "1") | (id == "0")).then(id.cast(pl.Int64, strict=False))
+        frame = cells.select(**roles | {"id": number}).collect(engine="streaming")
+        if (frame["id"].is_not_null() | frame["blank"]).all():
+            return frame
+    return cells.select(**roles | {"id": id.cast(labels_type())}).collect(engine="streaming")
 
 
 def _padded_quote(layout: Layout) -> re.Pattern[bytes]:

@@ -9,7 +9,8 @@ import polars as pl
 from everspan.engine.sequences import Batch
 from everspan.errors import InvalidData
 from everspan.formats.logs.columns import Columns, choose_columns
-from everspan.formats.logs.events import labels_type, log_to_batch
+from everspan.formats.logs.events import log_to_batch
+from everspan.formats.logs.labels import labels_type
 from everspan.formats.logs.log import Log
 from everspan.formats.options import ReadOptions
 from everspan.formats.source import check_size

@@ -17,6 +17,7 @@ class Log(NamedTuple):
     """Names a row as its author would: by its line in a file."""
     options: ReadOptions
     delimiter: str | None = None
+    """That of a text file."""
 
     def refuse_any(self, bad: pl.Series, fault: str, cells: pl.Series | None = None) -> None:
         if bad.any():

@@ -32,7 +32,7 @@ def parse_times(log: Log) -> tuple[pl.Series, TimeKind]:
     if "clock" in log.frame:
         day, clock = (log.frame[role].cast(pl.String) for role in ("time", "clock"))
         cells = day.str.strip_chars() + " " + clock.str.strip_chars()
-    elif cells.dtype in (pl.Categorical, pl.Enum) or log.options.time_format:
+    elif isinstance(cells.dtype, pl.Categorical | pl.Enum) or log.options.time_format:
         cells = cells if cells.dtype.is_temporal() else cells.cast(pl.String)
     log.refuse_any(cells.is_null(), "the time is missing")
     if cells.dtype == pl.String:
@@ -90,7 +90,11 @@ def _text_dates(log: Log, cells: pl.Series) -> pl.Series:
     dates = _in_the_only_order(log, cells)
     if dates.bad_row is not None:
         fault = "is not a number or a date of the years 1685 to 2254"
-        if dates.bad_row == 0 and log.delimiter and log.options.header is None:
+        if (
+            dates.bad_row == 0
+            and isinstance(log.options.time_column, int)
+            and log.options.header is None
+        ):
             fault += "; if this row holds the column names, set header"
         log.refuse(dates.bad_row, f"{fault}; for an unusual spelling, set time_format", cells)
     zones = {spelling.zone: row for spelling, row in dates.first_rows.items()}

@@ -1,0 +1,96 @@
+import io
+from datetime import date, datetime
+
+import pandas as pd
+import polars as pl
+import pytest
+
+from everspan import read
+from everspan.errors import LimitExceeded
+from everspan.formats.preview import preview
+from tests.formats.support import events, records, refusal
+
+COLUMNS = {
+    "notes": [["x"], [], ["y"]],
+    "Case ID": [10**12, -1, 10**12],
+    "Activity": ["b ", "NA", "a"],
+    "Timestamp": [datetime(2026, 3, day, 10) for day in (3, 2, 1)],
+}
+EXPECTED = {
+    10**12: {"events": [["a"], ["b"]], "times": ["2026-03-01T10:00:00Z", "2026-03-03T10:00:00Z"]},
+    -1: {"events": [["NA"]], "times": ["2026-03-02T10:00:00Z"]},
+}
+POLARS, PANDAS = pl.DataFrame(COLUMNS), pd.DataFrame(COLUMNS)
+
+
+def parquet(frame):
+    file = io.BytesIO()
+    frame.write_parquet(file)
+    return file.getvalue()
+
+
+TIME = pl.col("Timestamp")
+FRAMES = {
+    "polars": POLARS,
+    "lazy": POLARS.lazy(),
+    "parquet": parquet(POLARS),
+    "categories": POLARS.cast({"Activity": pl.Categorical}),
+    "enum": POLARS.cast({"Activity": pl.Enum(["unused", "a", "NA", "b "])}),
+    "text times": POLARS.cast({"Timestamp": pl.String}),
+    "nanoseconds": POLARS.with_columns(TIME.dt.cast_time_unit("ns")),
+    "zoned": POLARS.with_columns(TIME.dt.convert_time_zone("Asia/Tokyo")),
+    "date and time": POLARS.with_columns(TIME.dt.time(), Date=TIME.dt.date()),
+    "pandas": PANDAS,
+    "pandas index": PANDAS.set_index(["Case ID", "Timestamp"]),
+    "pandas types": PANDAS.astype({"Activity": "category", "Case ID": float}),
+    "pandas objects": PANDAS.astype(object),
+}
+
+
+@pytest.mark.parametrize("name", FRAMES)
+def test_frames_of_all_types_agree(name):
+    assert records(FRAMES[name]) == EXPECTED
+
+
+def test_small_integers_stay_integers():
+    frame = pl.DataFrame({"id": [1] * 40, "item": [3, 0] * 20}).cast(pl.Int8)
+    assert events(frame) == {1: [[3], [0]] * 20}
+
+
+def test_mixed_objects_are_taken_as_text():
+    assert events(pd.DataFrame({"id": [1, "1"], "item": ["a", 2]})) == {"1": [["a"], ["2"]]}
+
+
+def test_an_empty_frame_is_an_empty_batch():
+    assert len(read(POLARS.clear())) == 0
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (pd.DataFrame({"id": [1, None], "item": ["a", "b"]}), "row 1: the id is missing"),
+        (pd.DataFrame({"id": [1, 1, 1], "item": ["a", 1, None]}), "row 2: the item is missing"),
+        (parquet(pl.DataFrame({"id": [1, 1], "item": ["a", None]})), "row 2: the item is missing"),
+        (pl.DataFrame({"id": [1], "item": [["a"]]}), "the item column holds List"),
+        (pl.DataFrame({"id": [1], "item": ["a"], "time": [True]}), "time column holds Boolean"),
+        (pl.DataFrame({"id": [1], "item": ["a"], "time": [date(9999, 1, 1)]}), "1685 to 2254"),
+        (pl.DataFrame({"id": [1], "item": ["a"], "prob": [float("nan")]}), "not a number from 0"),
+        (pd.DataFrame([[1, "a"]]), "the columns are '0', '1'"),
+        (parquet(POLARS)[:-20], "damaged or cut short"),
+    ],
+)
+def test_bad_frames(source, message):
+    assert message in refusal(source)
+
+
+def test_parquet_counts_as_decompressed():
+    small = parquet(pl.select(id=pl.repeat(1, 10**6), item=pl.lit("a")))
+    assert len(small) < 10**5
+    with pytest.raises(LimitExceeded):
+        read(small, max_bytes=10**6)
+
+
+def test_preview_of_parquet():
+    seen = preview(parquet(POLARS))
+    assert (seen.format, seen.columns, seen.item_column) == ("parquet", list(COLUMNS), 3)
+    assert seen.rows[1][1:3] == ["-1", "NA"]
