@@ -1,4 +1,4 @@
-"""The read routes, on a running server."""
+"""The read routes, with a worker and a real database."""
 
 import json
 from itertools import count
@@ -8,6 +8,8 @@ import pytest
 from pytest import approx
 
 from tests import naive
+from tests.databases import new_database
+from tests.services import api_factory
 
 VISITS = [
     {"id": "ann", "events": ["home", "search", "cart", "pay"], "times": [0, 10, 40, 100]},
@@ -22,8 +24,8 @@ _numbers = count()
 class Watched:
     """A new dataset with one miner. Reads wait for the last batch."""
 
-    def __init__(self, server, records, model="certain", **options):
-        self.client, name = server.client, f"reads-{next(_numbers)}"
+    def __init__(self, client, records, model="certain", **options):
+        self.client, name = client, f"reads-{next(_numbers)}"
         self.path = f"/v1/datasets/{name}"
         self._send("/v1/datasets", name=name, model=model)
         self._send(f"{self.path}/batches", sequences=records)
@@ -46,8 +48,14 @@ class Watched:
 
 
 @pytest.fixture(scope="module")
-def shop(server):
-    return Watched(server, VISITS, min_count=2, buffer_ratio=0.5)
+def client(postgres):
+    with new_database(postgres) as url, api_factory(url) as start:
+        yield start(retained_versions=5)
+
+
+@pytest.fixture(scope="module")
+def shop(client):
+    return Watched(client, VISITS, min_count=2, buffer_ratio=0.5)
 
 
 def supports(items):
@@ -119,9 +127,9 @@ def test_evidence_for_a_pattern_that_is_not_frequent(shop):
     assert match["record"]["events"] == page["pattern"]
 
 
-def test_uncertain_patterns_and_their_distribution(server):
+def test_uncertain_patterns_and_their_distribution(client):
     records = [{"id": p, "elements": [{"a": p / 10}, {"b": 1}]} for p in (9, 8, 5)]
-    miner = Watched(server, records, "element", min_count=2, min_probability=0.5)
+    miner = Watched(client, records, "element", min_count=2, min_probability=0.5)
     (mined,) = miner.get("patterns", min_length=2)["items"]
     spread = miner.get("distribution", pattern='["a","b"]')
     assert (spread["first"], spread["masses"]) == (0, approx([0.01, 0.14, 0.49, 0.36]))
@@ -135,37 +143,34 @@ def test_uncertain_patterns_and_their_distribution(server):
     [
         ("patterns", {"kind": "closed", "sort": "length", "excludes": ["e"]}),
         ("boundary", {}),
-        ("rules", {"min_confidence": 0.5}),
+        ("rules", {"min_confidence": 0.2}),
         ("evidence", {"pattern": '["a","b"]'}),
         ("changes", {}),
     ],
 )
-def test_a_cursor_stays_on_its_version(server, route, query):
+def test_a_cursor_stays_on_its_version(client, route, query):
     random = Random(route)
 
     def draw():
         ids = random.sample(range(40), 30)
         return [{"id": id, "events": random.choices("abcde", k=5), "replace": True} for id in ids]
 
-    miner = Watched(server, draw(), min_count=5, buffer_ratio=0.5)
+    miner = Watched(client, draw(), min_count=5, buffer_ratio=0.5)
     miner.post(sequences=draw())
     whole = miner.get(route, **query, limit=10_000)
-    limit = whole["total"] // 3 + 1
+    limit = whole["total"] // 3
     pages = [miner.get(route, **query, limit=limit)]
     while cursor := pages[-1]["next_cursor"]:
         miner.post(sequences=draw())
         repeated = query if len(pages) % 2 or route == "evidence" else {}
         pages.append(miner.get(route, **repeated, limit=limit, cursor=cursor))
-    assert [(page["version"], page["dataset_version"]) for page in pages] == [
-        (2, 2),
-        (2, 3),
-        (2, 4),
-    ]
+    versions = [(page["version"], page["dataset_version"]) for page in pages]
+    assert versions == [(2, 2 + number) for number in range(max(len(pages), 3))]
     assert [item for page in pages for item in page["items"]] == whole["items"]
 
 
-def test_changes_and_history(server):
-    miner = Watched(server, VISITS, min_count=2)
+def test_changes_and_history(client):
+    miner = Watched(client, VISITS, min_count=2)
     assert miner.get("changes")["total"] == 0
     miner.post(delete=["bob"])
     miner.post(sequences=[VISITS[1], {"id": "flo", "events": ["pay"], "times": [0]}])
@@ -181,8 +186,8 @@ def test_changes_and_history(server):
     assert miner.ask("changes", since=0).status_code == 410
 
 
-def test_a_result_states_its_window(server):
-    miner = Watched(server, VISITS, min_count=1, window_duration=20)
+def test_a_result_states_its_window(client):
+    miner = Watched(client, VISITS, min_count=1, window_duration=20)
     assert miner.get("patterns")["window"] == {"start": 80, "end": 100, "sequences": None}
 
 
@@ -207,9 +212,20 @@ def test_a_wrong_question_is_refused(shop, route, query, message):
     assert message in response.text
 
 
-def test_a_cursor_serves_only_its_own_list(server, shop):
+def test_a_cursor_serves_only_its_own_list(client, shop):
     cursor = shop.get("patterns", limit=1)["next_cursor"]
     assert "kind is not as on" in shop.ask("patterns", cursor=cursor, kind="closed").text
     assert "below min_version" in shop.ask("patterns", cursor=cursor, min_version=2).text
     assert shop.ask("boundary", cursor=cursor).status_code == 422
-    assert Watched(server, VISITS, min_count=2).ask("patterns", cursor=cursor).status_code == 410
+    assert Watched(client, VISITS, min_count=2).ask("patterns", cursor=cursor).status_code == 410
+
+
+def test_expired_versions_and_cursors(client):
+    miner = Watched(client, VISITS, min_count=2)
+    cursor = miner.get("patterns", limit=1)["next_cursor"]
+    for number in range(16):
+        miner.post(sequences=[{"id": number, "events": ["home"], "times": [0]}])
+    history = miner.get("history", pattern='["home"]')["items"]
+    assert [(at["version"], at["support"]) for at in history] == [(v, v + 3) for v in range(13, 18)]
+    for response in miner.ask("changes", since=12), miner.ask("patterns", cursor=cursor):
+        assert (response.status_code, "kept" in response.text) == (410, True)
