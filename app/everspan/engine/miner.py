@@ -65,7 +65,7 @@ class DatasetMiner:
         change = miner.view.refresh()
         miner._data.add(change.added_keys, change.added)
         tree = state.tree(codes, len(dataset.vocabulary))
-        miner._upkeep = Upkeep(tree, options, miner._threads)
+        miner._upkeep = Upkeep(tree, options, miner._threads, state.min_count)
         if np.array_equal(codes, np.arange(len(codes))):
             miner._upkeep.generation = state.generation
         miner._count, miner._is_exact, miner._has_looked = state.min_count, True, True

@@ -25,7 +25,10 @@ _WORK_WORTH_SHARING = 20_000
 
 
 class Upkeep:
-    def __init__(self, tree: Tree, options: MiningOptions, threads: Threads) -> None:
+    def __init__(
+        self, tree: Tree, options: MiningOptions, threads: Threads, weighed_at: int | None = None
+    ) -> None:
+        """`weighed_at` is the count for which the tree's probabilities hold."""
         self.tree = tree
         self.begin_generation()
         self.spare = SPARE_NODES
@@ -35,7 +38,7 @@ class Upkeep:
         self._due: list[Ints] = []
         self._settled_at: int | None = None
         """No required node has a bound this high, except those in `_due`."""
-        self._weighed_at: int | None = None
+        self._weighed_at = weighed_at
         self._last_work = 0
         self._frequent = 0
 
@@ -59,6 +62,9 @@ class Upkeep:
         """Add tracks to the supports, or take them out. `gains` are those of the single items."""
         tree = self.tree
         singles = tree.single_nodes(items, changed.item_count, goal.max_length)
+
+        if self._settled_at is not None:
+            self._settled_at = max(self._settled_at, goal.needed_from)
 
         def tell() -> None:
             if monitor:
