@@ -25,6 +25,8 @@ COMMANDS: dict[str, str] = {
     "next": "ask:next_items",
     "evidence": "ask:evidence",
     "changes": "ask:changes",
+    "push": "push:push",
+    "patterns": "patterns:patterns",
     "generate": "generate:generate",
 }
 
@@ -36,7 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         create_app(names)(arguments, prog_name="everspan")
     except EverspanError as error:
-        sys.exit(f"everspan: {_with_flags(str(error))}")
+        message = "\n".join([str(error), *getattr(error, "__notes__", ())])
+        sys.exit(f"everspan: {_with_flags(message)}")
     except OSError as error:
         subject = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         sys.exit(f"everspan: {subject}{error.strerror or error}")

@@ -1,20 +1,21 @@
 """`everspan generate`."""
 
-import csv
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Literal, TextIO
+from typing import Annotated, Any, Literal
 
 import typer
 
 from everspan import generators
 from everspan.errors import InvalidOptions
+from everspan.formats.options import suffix_of
 
 Record = dict[str, Any]
 
+_LINES_A_PIECE = 4096
 _GENERATORS: dict[str, Callable[..., Iterator[Record]]] = {
     "shop": generators.shop,
     "rfid": generators.rfid,
@@ -51,31 +52,37 @@ def generate(
     ] = None,
 ) -> None:
     """Write a synthetic dataset."""
+    from everspan.formats.exports import save
+
     sizes = {"sequences": sequences, "instances": instances, "length": length, "items": items}
     given = {name: size for name, size in sizes.items() if size is not None}
     if kind in ("shop", "rfid") and (unused := sorted(given.keys() - {"sequences"})):
         raise InvalidOptions(f"--{unused[0]} is for the kinds sequence and element, not {kind}")
-    as_csv = format == "csv" if format else output is not None and output.suffix.lower() == ".csv"
+    as_csv = (format or suffix_of(output or "")) == "csv"
     if as_csv and kind == "sequence":
         raise InvalidOptions("CSV cannot hold sequence-level data; write JSON Lines")
 
     records = _GENERATORS[kind](**given, seed=seed)
-    with (
-        output.open("w", encoding="utf-8", newline="") if output else nullcontext(sys.stdout)
-    ) as file:
-        if as_csv:
-            _write_event_log(records, file, uncertain=kind != "shop")
-        else:
-            file.writelines(f"{json.dumps(record)}\n" for record in records)
+    lines = _event_log(records, kind != "shop") if as_csv else map(json.dumps, records)
+    if output and output != Path("-"):
+        save(_pieces(lines), output)
+    else:
+        sys.stdout.buffer.writelines(_pieces(lines))
+        sys.stdout.buffer.flush()
 
 
-def _write_event_log(records: Iterable[Record], file: TextIO, uncertain: bool) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["id", "time", "item", *["probability"] * uncertain])
+def _event_log(records: Iterable[Record], uncertain: bool) -> Iterator[str]:
+    """The lines of a CSV file. No generated text needs quotes."""
+    yield "id,time,item,probability" if uncertain else "id,time,item"
     for record in records:
         steps = record["elements" if uncertain else "events"]
         # Only a time can say which rows are the alternatives of one element.
         times = record.get("times", range(1, len(steps) + 1))
         for time, step in zip(times, steps, strict=True):
-            cells = step.items() if uncertain else zip(step)
-            writer.writerows((record["id"], time, *cell) for cell in cells)
+            for item in step:
+                yield f"{record['id']},{time},{item}" + (f",{step[item]}" if uncertain else "")
+
+
+def _pieces(lines: Iterator[str]) -> Iterator[bytes]:
+    while some := list(islice(lines, _LINES_A_PIECE)):
+        yield "\n".join([*some, ""]).encode()

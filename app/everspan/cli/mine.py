@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from everspan.engine.sequences import Batch
     from everspan.result import Result
 
+TERMINAL_ROWS = 40
+
 OutputFormat = Literal["table", "jsonl", "csv", "spmf", "parquet"]
 File = Annotated[
     str,
@@ -25,8 +27,26 @@ File = Annotated[
         " gzipped or not. - reads standard input.",
     ),
 ]
-
-_TERMINAL_ROWS = 40
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Default: standard output."),
+]
+Format = Annotated[
+    OutputFormat | None,
+    typer.Option(help="Default: what the name of the output ends in, or else table."),
+]
+Order = Annotated[
+    Literal["support", "length", "probability", "pattern"],
+    typer.Option(help="What comes first: the highest, or by the text of the items."),
+]
+Limit = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        metavar="N",
+        help=f"Write only the first N. Default: all, or {TERMINAL_ROWS} in a table on a terminal.",
+    ),
+]
 
 
 @with_options
@@ -35,27 +55,10 @@ def mine(
     options: MiningOptions,
     choice: PatternChoice,
     reading: ReadOptions,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Default: standard output."),
-    ] = None,
-    format: Annotated[
-        OutputFormat | None,
-        typer.Option(help="Default: what the name of the output ends in, or else table."),
-    ] = None,
-    sort: Annotated[
-        Literal["support", "length", "probability", "pattern"],
-        typer.Option(help="What comes first: the highest, or by the text of the items."),
-    ] = "support",
-    limit: Annotated[
-        int | None,
-        typer.Option(
-            min=0,
-            metavar="N",
-            help=f"Write only the first N. Default: all, or {_TERMINAL_ROWS} in a table on a"
-            " terminal.",
-        ),
-    ] = None,
+    output: Output = None,
+    format: Format = None,
+    sort: Order = "support",
+    limit: Limit = None,
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
     ] = None,
@@ -68,10 +71,10 @@ def mine(
     from everspan.formats.exports import save
 
     output = None if output == Path("-") else output
-    format = _check_output(file, output, format)
+    format = check_output(output, format, file)
     to_terminal = output is None and sys.stdout.isatty()
     if limit is None and format == "table" and to_terminal:
-        limit = _TERMINAL_ROWS
+        limit = TERMINAL_ROWS
 
     with compile_notice():
         result = mine_file(file, options, choice, reading, threads, scheduler).sort(sort)
@@ -114,7 +117,7 @@ def mine_file(
         )
 
 
-def _check_output(file: str, output: Path | None, format: OutputFormat | None) -> OutputFormat:
+def check_output(output: Path | None, format: OutputFormat | None, file: str = "") -> OutputFormat:
     """The format to write. What would fail after a long search fails now."""
     from everspan.formats.exports import format_of
 

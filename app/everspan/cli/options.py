@@ -10,7 +10,12 @@ from pydantic.fields import FieldInfo
 
 from everspan.options import Options
 
-_PANELS = {"MiningOptions": "Mining", "MatchingOptions": "Matching", "ReadOptions": "Reading"}
+_PANELS = {
+    "TypedOptions": "Mining",
+    "MiningOptions": "Mining",
+    "MatchingOptions": "Matching",
+    "ReadOptions": "Reading",
+}
 # On the command line `--format` is that of the output.
 _RENAMED = {"format": "input_format"}
 

@@ -6,7 +6,7 @@ end of one job and the start of the next.
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
 from sqlalchemy.dialects.postgresql import insert
@@ -14,11 +14,9 @@ from typing_extensions import TypedDict
 
 from everspan.errors import Conflict, NotFound
 from everspan.service.context import Service
+from everspan.statuses import JobKind, JobStatus
 from everspan.store import notices, queue
 from everspan.store.tables import JOB_IDENTITY, UNSTARTED, datasets, job_totals, jobs, miners
-
-JobKind = Literal["update", "remine", "boundary", "compact", "erase"]
-JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 class Failure(TypedDict):

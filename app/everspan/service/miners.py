@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import Connection, Row, select, update
 from sqlalchemy.dialects.postgresql import insert
@@ -14,12 +14,10 @@ from everspan.service import datasets, jobs
 from everspan.service.context import Service
 from everspan.service.datasets import StoredDataset
 from everspan.service.jobs import Failure, Job, JobKind, Owner
+from everspan.statuses import MinerStatus, Refresh
 from everspan.store import states, tables
 from everspan.store.states import Revision
 from everspan.store.tables import miners
-
-Refresh = Literal["batch", "manual"]
-MinerStatus = Literal["current", "behind", "mining", "failed"]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import zoneinfo
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from croniter import croniter
 from sqlalchemy import Connection, Engine, Executable, func, insert, select, update
@@ -14,10 +14,9 @@ from everspan.service import jobs, miners
 from everspan.service.context import Service
 from everspan.service.jobs import Owner
 from everspan.service.miners import Miner
+from everspan.statuses import Action
 from everspan.store import tables
 from everspan.store.tables import schedules
-
-Action = Literal["update", "remine"]
 
 
 @dataclass(frozen=True)

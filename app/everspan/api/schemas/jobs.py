@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from everspan.api.schemas.base import Name, Output, Page, PagingByNumber, example
-from everspan.service.jobs import JobKind, JobStatus
+from everspan.statuses import JobKind, JobStatus
 
 
 class Failure(Output):

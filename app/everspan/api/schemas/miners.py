@@ -1,15 +1,17 @@
 """Miners and their schedules."""
 
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, create_model
 
 from everspan.api.schemas.base import Input, Name, Output, Page, example
 from everspan.api.schemas.jobs import Failure, Job
 from everspan.options import MiningOptions, Options
-from everspan.service.miners import MinerStatus, Overview, Refresh
-from everspan.service.schedules import Action
+from everspan.statuses import Action, MinerStatus, Refresh
+
+if TYPE_CHECKING:
+    from everspan.service.miners import Overview
 
 
 class NewMiner(MiningOptions):
@@ -77,7 +79,7 @@ class Miner(MiningOptions):
     created_at: datetime
 
     @classmethod
-    def of(cls, overview: Overview) -> Self:
+    def of(cls, overview: "Overview") -> Self:
         miner, newest = overview.miner, overview.newest
         shared = {name: value for name, value in vars(miner).items() if name in cls.model_fields}
         return cls(
