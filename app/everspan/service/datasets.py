@@ -9,11 +9,20 @@ from typing import Any
 from sqlalchemy import Connection, select
 from sqlalchemy.dialects.postgresql import insert
 
-from everspan.errors import AlreadyExists, EverspanError, NotFound, VersionExpired
+from everspan.errors import (
+    AlreadyExists,
+    IdempotencyKeyReused,
+    InvalidData,
+    LimitExceeded,
+    NotFound,
+    VersionExpired,
+)
 from everspan.options import Model, TimeKind
 from everspan.service.context import Service
 from everspan.service.replica import Replica
 from everspan.store.tables import datasets
+
+_REFUSALS = (IdempotencyKeyReused, InvalidData, LimitExceeded, NotFound)
 
 
 @dataclass(frozen=True)
@@ -78,12 +87,12 @@ def open_replica(service: Service, dataset: StoredDataset) -> Iterator[Replica]:
         try:
             replica.advance(service.engine, dataset.version)
         except VersionExpired:
-            # It has just been compacted or deleted. Under its lock, neither can happen again.
+            # The log has just been compacted. Under the dataset's lock, that cannot happen again.
             with service.engine.begin() as connection:
                 replica.catch_up(connection, lock(connection, dataset.id).version)
         try:
             yield replica
-        except EverspanError:
+        except _REFUSALS:
             # A refusal changes nothing. Any other failure may leave a batch that was not stored.
             service.replicas.put(dataset.id, replica)
             raise

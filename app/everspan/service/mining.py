@@ -55,7 +55,7 @@ def mine(attempt: Attempt, sessions: Cache[int, Session]) -> None:
     report: dict[str, Any] = {}
     if kind == "remine" and before:
         updated = engine.state()
-        session = Session(Replica(miner.dataset_id, miner.model))
+        session = _new_session(miner)
         engine, work = _refresh(attempt, miner, session, version)
         report["agreed"] = not any(_changes(updated, engine.state(), miner.options).values())
     if kind == "boundary":
@@ -79,28 +79,31 @@ def _resume(attempt: Attempt, miner: Miner, session: Session | None) -> Session:
     known = session.stored if session else None
     if session and known and known.revision == miner.revision:
         return session
-    replica = session.replica if session else Replica(miner.dataset_id, miner.model)
     with attempt.engine.connect() as connection:
         newest = states.find(connection, miner.id, tables.states.c.revision == miner.revision)
     if newest is None:
-        return Session(replica)
+        return _new_session(miner)
     try:
         stored = states.read(attempt.engine, newest, known)
-    except (DamagedData, VersionExpired):
-        _log.warning("a stored state is damaged", miner_id=miner.id, revision=newest.revision)
-        return Session(replica)
-    try:
-        replica.advance(attempt.engine, newest.version, attempt.check)
-    except VersionExpired:
-        return Session(replica)
+        # An older generation's replica still knows items that may have been erased since.
+        if not (session and known and known.state.generation == stored.state.generation):
+            session = _new_session(miner)
+        session.replica.advance(attempt.engine, newest.version, attempt.check)
+    except (DamagedData, VersionExpired) as error:
+        _log.warning("mining afresh", miner_id=miner.id, cause=error.code)
+        return _new_session(miner)
     engine = DatasetMiner.resume(
-        replica.dataset,
+        session.replica.dataset,
         miner.options,
         stored.state,
         threads=attempt.settings.threads,
         scheduler=attempt.settings.scheduler,
     )
-    return Session(replica, engine, stored)
+    return Session(session.replica, engine, stored)
+
+
+def _new_session(miner: Miner) -> Session:
+    return Session(Replica(miner.dataset_id, miner.model))
 
 
 def _refresh(
@@ -108,7 +111,7 @@ def _refresh(
 ) -> tuple[DatasetMiner, Report]:
     session.replica.advance(attempt.engine, version, attempt.check)
     dataset, settings = session.replica.dataset, attempt.settings
-    if session.engine is None or session.engine.view.dataset is not dataset:
+    if session.engine is None or session.engine.dataset is not dataset:
         session.engine = DatasetMiner(
             dataset, miner.options, threads=settings.threads, scheduler=settings.scheduler
         )

@@ -38,7 +38,12 @@ def next_run(cron: str, timezone: str, after: datetime) -> datetime:
     # Dialects disagree on whether a sixth field comes first or last, so it is not guessed at.
     if len(cron.split()) in (1, 5):
         with suppress(ValueError):
-            return croniter(cron, after.astimezone(zone)).get_next(datetime)
+            runs = croniter(cron, after.astimezone(zone))
+            run = runs.get_next(datetime)
+            # When the clocks go back, a run at a set hour does not come twice.
+            while run.fold and runs.expanded[1] != ["*"]:
+                run = runs.get_next(datetime)
+            return run
     raise InvalidOptions(
         "cron: give a minute, hour, day, month and weekday that can occur, as in '30 2 * * mon'"
     )

@@ -7,9 +7,9 @@ import numpy as np
 from sqlalchemy import Connection, delete, insert, select
 
 from everspan.engine.sequences import Batch, Sequences
-from everspan.errors import DamagedData, VersionExpired
+from everspan.errors import DamagedData, NotFound, VersionExpired
 from everspan.store import blobs
-from everspan.store.tables import batch_log
+from everspan.store.tables import batch_log, datasets
 
 
 class Entry(NamedTuple):
@@ -69,12 +69,15 @@ def read(connection: Connection, dataset_id: int, *, after: int, through: int) -
         .order_by(batch_log.c.version)
     )
     entries = [Entry(*row) for row in rows]
-    if not entries:
+    first = entries[0].version if entries and entries[0].is_snapshot else after + 1
+    if len(entries) == through - first + 1:
+        return entries
+    snapshot = select(batch_log.c.version).filter_by(dataset_id=dataset_id, is_snapshot=True)
+    if (connection.scalar(snapshot) or 0) > through:
         raise VersionExpired(f"the sequences as they were at version {through} are no longer kept")
-    first = entries[0].version if entries[0].is_snapshot else after + 1
-    if len(entries) != through - first + 1:
-        raise DamagedData("stored data is damaged: a batch is missing from the log")
-    return entries
+    if not connection.scalar(select(datasets.c.id).filter_by(id=dataset_id)):
+        raise NotFound("the dataset has been deleted")
+    raise DamagedData("stored data is damaged: a batch is missing from the log")
 
 
 def drop(connection: Connection, dataset_id: int, *, through: int) -> list[bool]:
