@@ -43,6 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         subject = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         sys.exit(f"everspan: {subject}{error.strerror or error}")
+    except MemoryError:
+        sys.exit("everspan: there is not enough memory for this")
 
 
 def create_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:

@@ -2,10 +2,10 @@
 
 import html
 from collections.abc import Hashable, Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from everspan.engine.arrays import Ints
+from everspan.engine.queries.notation import pattern_text
 from everspan.engine.table import PatternTable
 
 
@@ -70,21 +70,9 @@ def _cells(patterns: Iterable[Shown], uncertain: bool) -> list[list[str]]:
     def cells(row: Shown) -> list[str]:
         support = f"{row.support:,.{2 * uncertain}f}"
         probability = [f"{row.probability:.4f}"] * uncertain
-        return [support, f"{row.relative_support:.2%}", *probability, _readable(row.pattern)]
+        return [support, f"{row.relative_support:.2%}", *probability, pattern_text(row.pattern)]
 
     return [["support", "share", *["probability"] * uncertain, "pattern"], *map(cells, patterns)]
-
-
-def _readable(pattern: Sequence[Sequence[Hashable]]) -> str:
-    events = [list(map(_readable_item, map(str, event))) for event in pattern]
-    return " → ".join(items[0] if len(items) == 1 else f"({', '.join(items)})" for items in events)
-
-
-@lru_cache(maxsize=1 << 14)
-def _readable_item(text: str) -> str:
-    """An item is quoted if it could pass for several, or would steer a terminal."""
-    is_plain = text.isprintable() and text[:1] not in " (" and "→" not in text and "," not in text
-    return text if is_plain else repr(text)
 
 
 def _count(shown: int, total: int) -> str:
