@@ -2,9 +2,8 @@
 
 import math
 
-from everspan.engine.miner import DatasetMiner
-
 from everspan.engine.data import Dataset
+from everspan.engine.miner import DatasetMiner
 from everspan.options import MiningOptions
 from tests import naive
 from tests.histories import as_batch

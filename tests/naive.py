@@ -359,15 +359,15 @@ class Mined:
         chances = list(self.chances(pattern).values())
         if self.model == "certain":
             return Measures(len(chances), float(len(chances) >= self.min_count), 0.0)
-        probability = tail(chances, self.min_count, self.options.get("method", "exact"))
+        probability = 0.0
+        if len(chances) >= self.min_count:  # CntPrune, which overrules the approximations.
+            probability = tail(chances, self.min_count, self.options.get("method", "exact"))
         return Measures(sum(chances), probability, sum(p * (1 - p) for p in chances))
 
     def is_frequent(self, pattern):
         """Given that its prefix is."""
-        return (
-            len(self.chances(pattern)) >= self.min_count
-            and self.measures(pattern).probability >= self.options.get("min_probability", 0.9) - TIE
-        )
+        least = self.options.get("min_probability", 0.9) - TIE
+        return self.measures(pattern).probability >= least
 
     @cached_property
     def frequent(self):
