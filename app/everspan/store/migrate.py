@@ -13,7 +13,7 @@ from everspan.store.database import connect
 _MIGRATION_LOCK = int.from_bytes(b"everspan")
 
 
-def migrate(database_url: str) -> None:
+def migrate(database_url: str, revision: str = "head") -> None:
     """Apply the missing migrations, all or none. Several processes may call this at once."""
     config = Config()
     config.set_main_option("script_location", str(_scripts()).replace("%", "%%"))
@@ -22,7 +22,7 @@ def migrate(database_url: str) -> None:
         with engine.begin() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            command.upgrade(config, revision)
     except CommandError as error:
         raise DamagedData(f"the database is from a later release of Everspan: {error}") from None
     finally:
