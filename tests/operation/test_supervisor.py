@@ -30,7 +30,8 @@ def test_a_child_does_not_outlive_a_killed_parent():
     program = f"""
 import signal, subprocess, time
 from everspan.supervisor import Supervisor
-with Supervisor("stubborn", lambda: subprocess.Popen(["sh", "-c", {STUBBORN!r}]), signal.SIGTERM, 0):
+child = subprocess.Popen(["sh", "-c", {STUBBORN!r}])
+with Supervisor("stubborn", lambda: child, signal.SIGTERM, 0):
     print("ready", flush=True)
     time.sleep(300)
 """

@@ -13,7 +13,7 @@ from everspan.store.binaries import find_binaries
 
 
 def back_up(database_url: str, archive: Path, binaries: Path | None = None) -> None:
-    """Write one consistent snapshot. An older file of that name stays until the new one is whole."""
+    """Write one consistent snapshot. An older file stays until the new one is whole."""
     with tempfile.TemporaryDirectory(dir=archive.parent, prefix=f".{archive.name}-") as scratch:
         draft = Path(scratch, archive.name)
         draft.touch(mode=0o600)
