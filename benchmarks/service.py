@@ -58,8 +58,8 @@ def in_library(run: Run, parts: list[Any]) -> tuple[float, float]:
     for part in parts[1:]:
         start = time.perf_counter()
         miner.append(part)
-        seconds.append(time.perf_counter() - start)
         now = miner.patterns()
+        seconds.append(time.perf_counter() - start)
         changed.append(len(now.changes(before)))
         before = now
     return mean(seconds), mean(changed)
