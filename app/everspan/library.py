@@ -130,13 +130,17 @@ class Miner:
         """The frequent patterns of the data as it is now. Takes the filters of `Result.filter`."""
         miner = self._current(monitor)
         if self._result is None:
-            self._result = Result(miner.patterns(), self.options, miner.view.frozen())
+            self._result = Result(
+                miner.patterns(), self.options, miner.view.frozen(), self._threads
+            )
         return self._result.filter(**self._filters | filters)
 
     def boundary(self, *, monitor: Monitor | None = None, **filters: Any) -> Result:
         """The patterns that are nearly frequent: BSFP, or SFS under `incspan_plus`."""
         miner = self._current(monitor)
-        return Result(miner.boundary(monitor), self.options, miner.view.frozen()).filter(**filters)
+        return Result(
+            miner.boundary(monitor), self.options, miner.view.frozen(), self._threads
+        ).filter(**filters)
 
     def _follow(self, dataset: Dataset, state: MiningState | None = None) -> None:
         self._dataset, resources = dataset, (self._threads, self._scheduler)

@@ -40,14 +40,20 @@ class Result(Listing[Pattern]):
     Where a method takes a pattern, that is a list of events, each an item or a list of items.
     """
 
-    def __init__(self, table: PatternTable, options: MiningOptions, view: View | None = None):
+    def __init__(
+        self,
+        table: PatternTable,
+        options: MiningOptions,
+        view: View | None = None,
+        threads: int | None = None,
+    ) -> None:
         """`view` is what was mined, and must not change."""
         self.table = table
         self.options = options
         self.window = view.window if view else None
         """The part of the data that was mined, if the options set a window."""
         self._view = view
-        self._index = index = PatternIndex(table, options)
+        self._index = index = PatternIndex(table, options, threads)
         columns = sort_columns(table, "support")
         self._selection = Selection(table.rows, columns, index.in_pattern_order)
 
@@ -131,7 +137,7 @@ class Result(Listing[Pattern]):
         The sequences are those that were mined, or other `data` such as a test set. That is seen
         through the same view and constraints, but for the windows.
         """
-        return incidence(self._corpus(data), self.table, self.rows)
+        return incidence(self._corpus(data), self.table, self.rows, self._index.threads)
 
     def sequence_ids(self, data: Any = None) -> list[Hashable]:
         """The id of each row of `to_matrix`: the order in which their last records came."""

@@ -83,6 +83,7 @@ def test_patterns_and_their_export(shop, route):
     exported = shop.ask("export", boundary=route == "boundary")
     assert exported.headers["everspan-version"] == "1"
     assert list(map(json.loads, exported.text.splitlines())) == page["items"]
+    assert len(shop.ask("export", format="csv", limit=2).text.splitlines()) == 3
 
 
 def test_filters(shop):

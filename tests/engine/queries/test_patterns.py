@@ -3,6 +3,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from everspan.engine.queries import kinds
 from everspan.engine.table import PatternTable
 from everspan.errors import InvalidOptions
 from everspan.options import MiningOptions
@@ -20,7 +21,8 @@ def by_support(patterns):
 
 
 @pytest.mark.parametrize("kind", ["closed", "maximal", "generators"])
-def test_kinds(kind):
+def test_kinds(kind, monkeypatch):
+    monkeypatch.setattr(kinds, "_NODES_PER_TASK", 10)
     for seed in SEEDS:
         mined, result, *_ = draw_case(seed)
         if result.method == "exact":

@@ -62,7 +62,7 @@ def export_patterns(
     version = published.revision.version
     name = f"{'boundary' if question.boundary else 'patterns'}-v{version}.{question.format}"
     return StreamingResponse(
-        export(found.table, found.rows, question.format),
+        export(found.table, found[: question.limit].rows, question.format),
         media_type=MEDIA_TYPES[question.format],
         headers={
             "Content-Disposition": f'attachment; filename="{name}"',

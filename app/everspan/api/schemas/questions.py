@@ -35,6 +35,8 @@ class PatternsQuestion(PatternQuery, Paging):
 
 class ExportQuestion(PatternQuery, Freshness):
     format: ExportFormat = "jsonl"
+    limit: Annotated[int, Field(ge=0, le=LARGEST_NUMBER)] | None = None
+    """Export only the first so many."""
     boundary: bool = False
     """Export the boundary in place of the frequent patterns."""
 

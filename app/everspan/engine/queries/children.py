@@ -6,25 +6,30 @@ import numpy as np
 
 from everspan.engine.arrays import Bools, Ints, Longs
 from everspan.engine.compiler import inlined, kernel
-from everspan.engine.queries.order import NODE_BITS, NODE_MASK, sort_range
+from everspan.engine.queries.order import NODE_BITS, NODE_MASK
 from everspan.engine.table import PatternTable
 
 ROOT = -1
 """The empty pattern."""
 MISSING = -2
 """A pattern that the table does not hold."""
+EMPTY = 0
+_GOLDEN_RATIO = 0x9E3779B1
+"""Times a key, modulo 2**32, it spreads neighbouring keys evenly."""
 
 
 class Children(NamedTuple):
+    """A small hash table per node, half full. Siblings lie together, as they are looked up."""
+
     starts: Ints
-    """The children of node `n` are `entries[starts[n + 1] : starts[n + 2]]`."""
+    """The table of node `n` is `entries[starts[n + 1] : starts[n + 2]]`."""
     entries: Longs
-    """Item, joined and node, packed in that order, and ascending for each parent."""
+    """A child's key and node, packed, or `EMPTY`."""
 
 
 def index_children(table: PatternTable) -> Children:
     size = len(table.parent)
-    children = Children(np.zeros(size + 3, np.int32), np.empty(size, np.int64))
+    children = Children(np.zeros(size + 2, np.int32), np.zeros(2 * size, np.int64))
     _index(table.parent, table.item, table.joined, children)
     return children
 
@@ -33,35 +38,33 @@ def index_children(table: PatternTable) -> Children:
 def _index(parent: Ints, item: Ints, joined: Bools, children: Children) -> None:
     starts, entries = children
     for node in range(len(parent)):
-        starts[parent[node] + 3] += 1
+        starts[parent[node] + 2] += 2
     for place in range(1, len(starts)):
         starts[place] += starts[place - 1]
     for node in range(len(parent)):
-        entries[starts[parent[node] + 2]] = _key(item[node], joined[node]) << NODE_BITS | node
-        starts[parent[node] + 2] += 1
-    for place in range(len(parent) + 1):
-        if starts[place + 1] - starts[place] > 1:
-            sort_range(entries, starts[place], starts[place + 1])
+        key = _key(item[node], joined[node])
+        entries[_slot(children, parent[node], key)] = key << NODE_BITS | node
 
 
 @inlined
 def _key(item: int, joined: bool) -> int:
-    return 2 * item + joined
+    return 2 * item + joined + 1
+
+
+@inlined
+def _slot(children: Children, node: int, key: int) -> int:
+    """Where this key is, or would go, among the children of a node that has some."""
+    start, end = children.starts[node + 1], children.starts[node + 2]
+    slot = start + ((key * _GOLDEN_RATIO & 0xFFFFFFFF) * (end - start) >> 32)
+    while children.entries[slot] >> NODE_BITS != key and children.entries[slot] != EMPTY:
+        slot = slot + 1 if slot + 1 < end else start
+    return int(slot)
 
 
 @inlined
 def child(children: Children, node: int, item: int, joined: bool) -> int:
     """The node of this pattern with one more item, or `MISSING`."""
-    if node == MISSING:
+    if node == MISSING or children.starts[node + 1] == children.starts[node + 2]:
         return MISSING
-    low = children.starts[node + 1]
-    size = children.starts[node + 2] - low
-    if not size:
-        return MISSING
-    key = _key(item, joined)
-    while size > 1:
-        half = size >> 1
-        low += half * (children.entries[low + half] >> NODE_BITS <= key)
-        size -= half
-    entry = int(children.entries[low])
-    return entry & NODE_MASK if entry >> NODE_BITS == key else MISSING
+    entry = children.entries[_slot(children, node, _key(item, joined))]
+    return MISSING if entry == EMPTY else entry & NODE_MASK

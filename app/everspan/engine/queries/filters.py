@@ -2,13 +2,14 @@
 
 import math
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 
 from everspan.engine.arrays import Bools, Bytes, Ints
 from everspan.engine.compiler import kernel
 from everspan.engine.queries.index import PatternIndex
-from everspan.engine.queries.kinds import KIND_FLAGS, check_kind
+from everspan.engine.queries.kinds import check_kind
 from everspan.engine.queries.order import TOLERANCE
 from everspan.engine.table import PatternTable
 from everspan.query_options import PatternFilter
@@ -22,7 +23,7 @@ def passing(index: PatternIndex, rows: Ints, wanted: PatternFilter) -> Ints:
     tests = _item_tests(index, wanted)
     if wanted.kind != "all":
         check_kind(wanted.kind, index.options)
-        tests.append(index.kinds & KIND_FLAGS[wanted.kind] != 0)
+        tests.append(index.kinds[wanted.kind])
     if wanted.min_length:
         tests.append(table.length >= wanted.min_length)
     if wanted.max_length:
@@ -36,11 +37,8 @@ def passing(index: PatternIndex, rows: Ints, wanted: PatternFilter) -> Ints:
         tests.append(table.probability >= wanted.min_probability - TOLERANCE)
     if not tests:
         return rows
-    passed = tests.pop()
-    for test in tests:
-        passed &= test
     kept = np.empty(len(rows), np.int32)
-    return kept[: _keep(rows, passed, kept)]
+    return kept[: _keep(rows, reduce(np.logical_and, tests), kept)]
 
 
 def _item_tests(index: PatternIndex, wanted: PatternFilter) -> list[Bools]:

@@ -4,22 +4,24 @@ from functools import cached_property
 
 import numpy as np
 
-from everspan.engine.arrays import Bools, Bytes, Ints
+from everspan.engine.arrays import Bools, Ints
 from everspan.engine.compiler import kernel
 from everspan.engine.queries.children import MISSING, ROOT, Children, index_children
 from everspan.engine.queries.kinds import classify
 from everspan.engine.queries.notation import TextEvents
 from everspan.engine.queries.order import in_pattern_order
+from everspan.engine.search.crew import Threads
 from everspan.engine.table import PatternTable
-from everspan.options import MiningOptions
+from everspan.options import Kind, MiningOptions
 
 
 class PatternIndex:
     """Each part is built when a query first needs it."""
 
-    def __init__(self, table: PatternTable, options: MiningOptions) -> None:
+    def __init__(self, table: PatternTable, options: MiningOptions, threads: int | None = None):
         self.table = table
         self.options = options
+        self.threads = Threads(threads)
 
     @cached_property
     def codes(self) -> dict[str, int]:
@@ -31,8 +33,8 @@ class PatternIndex:
         return index_children(self.table)
 
     @cached_property
-    def kinds(self) -> Bytes:
-        return classify(self.table, self.children, self.options)
+    def kinds(self) -> dict[Kind, Bools]:
+        return classify(self.table, self.children, self.options, self.threads)
 
     def in_pattern_order(self, nodes: Ints, count: int) -> Ints:
         return in_pattern_order(self.table, nodes, count)

@@ -1,6 +1,5 @@
 """Which sequences contain which patterns, as a sparse matrix."""
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +10,7 @@ from everspan.engine.compiler import kernel
 from everspan.engine.queries.corpus import Corpus
 from everspan.engine.queries.matching import Limits, Trail, chance, new_trail
 from everspan.engine.queries.spelling import Spelling, spell
+from everspan.engine.search.crew import Threads
 from everspan.engine.sequences import Sequences
 from everspan.engine.table import PatternTable
 
@@ -38,7 +38,7 @@ class _Columns(NamedTuple):
     values: Floats
 
 
-def incidence(corpus: Corpus, table: PatternTable, nodes: Ints) -> "csr_matrix":
+def incidence(corpus: Corpus, table: PatternTable, nodes: Ints, threads: Threads) -> "csr_matrix":
     """A row per sequence in `corpus.order` and a column per node, holding the probability."""
     from scipy.sparse import csc_matrix
 
@@ -56,16 +56,16 @@ def incidence(corpus: Corpus, table: PatternTable, nodes: Ints) -> "csr_matrix":
     cuts = np.flatnonzero(np.diff(work // _CANDIDATES_PER_TASK, prepend=-1, append=-1)).tolist()
     longest = int(table.length[nodes].max())
 
-    def fill(task: tuple[int, int]) -> _Columns:
-        first, last = task
+    def fill(first: int, last: int) -> _Columns:
         room = work[last - 1] - (work[first - 1] if first else 0)
         found = _Columns(np.empty(last - first, np.int64), np.empty(room, np.int32), np.empty(room))
         trail = new_trail(longest)
         size = _fill(corpus.data, corpus.limits, candidates, spelling, first, trail, found)
         return _Columns(found.sizes, found.rows[:size].copy(), found.values[:size].copy())
 
-    with ThreadPoolExecutor() as pool:
-        sizes, rows, values = map(np.concatenate, zip(*pool.map(fill, pairwise(cuts)), strict=True))
+    tasks = [threads.start(fill, *cut) for cut in pairwise(cuts)]
+    sizes, rows, values = map(np.concatenate, zip(*(task.result() for task in tasks), strict=True))
+    tasks.clear()
     return csc_matrix((values, rows, np.append(0, sizes.cumsum())), shape).tocsr()
 
 

@@ -142,11 +142,11 @@ def _visit(
             stack[top] = -(key << NODE_BITS | child)
             top += 1
             child = next_sibling[child]
-        sort_range(stack, bottom, top)
+        _sort_range(stack, bottom, top)
 
 
 @step
-def sort_range(values: Longs, start: int, end: int) -> None:
+def _sort_range(values: Longs, start: int, end: int) -> None:
     """Shell sort: numba's own sort allocates, and most ranges here hold a few values."""
     gap = 1
     while gap * 9 < end - start:

@@ -56,6 +56,8 @@ class Listing(Sequence[Entry]):
     def __getitem__(self, place: slice) -> Self: ...
     def __getitem__(self, place: int | slice) -> Entry | Self:
         if isinstance(place, slice):
+            if place == slice(None):
+                return self
             places = range(len(self))[place]
             head = self._selection.first(max(places[0], places[-1]) + 1 if places else 0)
             return self._with(head[np.arange(places.start, places.stop, places.step)], None)
