@@ -128,7 +128,7 @@ def test_a_bar_is_drawn_only_on_a_terminal(monkeypatch):
     screen, terminal = pty.openpty()
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr("everspan.cli.progress._PATIENCE_SECONDS", -1)
-    with open(terminal, "w") as stderr:
+    with os.fdopen(terminal, "w") as stderr:
         monkeypatch.setattr(sys, "stderr", stderr)
         with progress_bar() as monitor:
             monitor(Progress(1, 0.1))

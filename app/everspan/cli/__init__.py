@@ -1,5 +1,7 @@
 """The `everspan` command."""
 
+import atexit
+import gc
 import importlib
 import os
 import re
@@ -33,6 +35,9 @@ COMMANDS: dict[str, str] = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. A fault that the user can act on is one line on standard error."""
+    # Imports make a great many objects that last, and collecting among them is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else arguments
     names = [name for name in COMMANDS if name in arguments[:1]] or list(COMMANDS)
     try:

@@ -25,6 +25,9 @@ def kernel(function: Function) -> Function:
         # numba notices a change in a kernel's own file, but not in the files of its callees.
         digests = sorted(_digest(source) for source in _sources(function.__globals__, set()))
         compiled._cache._cache_file._source_stamp = digests
+        # Before a load, numba imports all that it could compile with, which doubles start-up.
+        # Only code that allocates would need it, and a compilation does it for itself.
+        compiled._cache.load_overload = compiled._cache._load_overload
     return cast(Function, compiled)
 
 
