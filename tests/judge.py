@@ -1,6 +1,7 @@
 """Takes the engine and `naive` through one history, and compares them."""
 
 import math
+from contextlib import suppress
 
 from everspan.engine.data import Dataset
 from everspan.engine.miner import DatasetMiner
@@ -9,6 +10,20 @@ from tests import naive
 from tests.histories import as_batch
 
 ALGORITHMS = ("misp", "incspan_plus", "prefixspan")
+
+
+def cramp(monkeypatch, random):
+    """Lower the engine's limits, so that small data is sliced, shared and pruned like large."""
+    work, spare = random.choice([300, 3000]), random.choice([0, 20, 500])
+    for name, value in {
+        "search.walker.SLICE": work,
+        "search.crew.SLICE": work,
+        "upkeep.SPARE_NODES": spare,
+        "miner.SPARE_NODES": spare,
+        "upkeep._WORK_WORTH_SHARING": 0,
+        "top_k._NODES_PER_TRY": 10,
+    }.items():
+        monkeypatch.setattr(f"everspan.engine.{name}", value)
 
 
 def assert_same(found, expected):
@@ -53,6 +68,18 @@ class Judge:
             assert_same(naive.from_table(table), expected.patterns)
         assert_same(naive.from_table(self.miners[1].boundary()), expected.boundary)
         return reports[0]
+
+    def interrupt(self):
+        """Stop each miner's update at its first sign of progress, as Ctrl-C might."""
+
+        def stop(_):
+            raise KeyboardInterrupt
+
+        for miner in self.miners:
+            with suppress(KeyboardInterrupt):
+                miner.refresh(stop)
+                if miner is self.miners[1]:
+                    miner.boundary(stop)
 
     def restart(self):
         """Go on from stored state, with the other slots and item codes of a reloaded dataset."""

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from tests.histories import MODELS, Shape, draw_batch, draw_options, draw_record, draw_shape
-from tests.judge import ALGORITHMS, Judge
+from tests.judge import ALGORITHMS, Judge, cramp
 
 SHAPES = {
     "few items": (Shape(items=8, ids=100, events=6, event_size=1), {"min_support": 0.12}),
@@ -46,6 +46,8 @@ def follow(judge, random, shape, steps):
     reports = []
     for now in range(steps):
         judge.apply(draw_batch(random, shape, now, most_records=2))
+        if random.random() < 0.1:
+            judge.interrupt()
         reports.append(judge.check())
         if random.random() < 0.1:
             judge.restart()
@@ -54,9 +56,11 @@ def follow(judge, random, shape, steps):
 
 @pytest.mark.parametrize(("algorithm", "threads"), [("misp", 1), ("incspan_plus", 2)])
 @pytest.mark.parametrize("name", SHAPES)
-def test_small_batches_on_larger_data(name, algorithm, threads):
+def test_small_batches_on_larger_data(name, algorithm, threads, monkeypatch):
     shape, options = SHAPES[name]
     random = Random(f"{name} {algorithm}")
+    if threads > 1:
+        cramp(monkeypatch, random)
     judge = Judge(shape.model, options | {"algorithm": algorithm}, threads)
     judge.apply(base(random, shape))
     judge.check()
@@ -65,18 +69,16 @@ def test_small_batches_on_larger_data(name, algorithm, threads):
     assert any(report.incremental and report.changed_sequences for report in reports)
 
 
-def run_combination(seed):
+@pytest.mark.parametrize("seed", range(40))
+def test_options_in_combination(seed, monkeypatch):
     random = Random(seed)
+    if seed % 2:
+        cramp(monkeypatch, random)
     shape = draw_shape(random, random.choice(["certain", *MODELS]), ids=30)
     options = draw_options(random, shape) | {"algorithm": random.choice(["misp", *ALGORITHMS])}
     judge = Judge(shape.model, options, threads=random.randint(1, 2))
     judge.apply(base(random, shape))
     follow(judge, random, shape, steps=12)
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_options_in_combination(seed):
-    run_combination(seed)
 
 
 @pytest.mark.parametrize("algorithm", ["misp", "incspan_plus"])
