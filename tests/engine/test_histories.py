@@ -64,8 +64,8 @@ def test_small_batches_on_larger_data(name, algorithm, threads, monkeypatch):
     judge = Judge(shape.model, options | {"algorithm": algorithm}, threads)
     judge.apply(base(random, shape))
     judge.check()
-    reports = follow(judge, random, shape, steps=6)
     assert len(judge.miners[0].patterns().rows) > 5
+    reports = follow(judge, random, shape, steps=6)
     assert any(report.incremental and report.changed_sequences for report in reports)
 
 
