@@ -8,6 +8,7 @@ from typing import TypeVar
 from everspan.engine.queries.changes import Changes
 from everspan.engine.queries.corpus import Corpus
 from everspan.engine.queries.evidence import Evidence
+from everspan.engine.queries.history import pattern_in
 from everspan.engine.queries.notation import TextEvents
 from everspan.engine.queries.patterns import Pattern
 from everspan.engine.queries.rules import Rules
@@ -66,7 +67,7 @@ def history(
     retained = results.retained(service, published.miner)
     revisions = [each for each in retained if each.version <= published.revision.version]
     for each in results.walk(service, published.miner, revisions[-versions:]):
-        yield each.revision, result_of(each).get(pattern)
+        yield each.revision, pattern_in(each.state, each.options, pattern)
 
 
 @contextmanager

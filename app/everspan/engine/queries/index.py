@@ -36,6 +36,11 @@ class PatternIndex:
     def kinds(self) -> dict[Kind, Bools]:
         return classify(self.table, self.children, self.options, self.threads)
 
+    @cached_property
+    def _keys(self) -> Ints:
+        """As in the miner's tree: twice the item, plus 1 if it is joined."""
+        return np.add(2 * self.table.item, self.table.joined, dtype=np.int32)
+
     def in_pattern_order(self, nodes: Ints, count: int) -> Ints:
         return in_pattern_order(self.table, nodes, count)
 
@@ -47,17 +52,17 @@ class PatternIndex:
         """The node of a pattern: `ROOT` for the empty one, or `MISSING`."""
         items = self.encode(tuple(text for event in pattern for text in event))
         joins = np.array([place > 0 for event in pattern for place in range(len(event))], np.bool_)
-        return _find(self.table.parent, self.table.item, self.table.joined, items, joins)
+        return find_node(self.table.parent, self._keys, 2 * items + joins)
 
 
 @kernel
-def _find(parent: Ints, item: Ints, joined: Bools, items: Ints, joins: Bools) -> int:
+def find_node(parent: Ints, key: Ints, keys: Ints) -> int:
     """Parents come before their children, so one scan does, with no index to build."""
     found, depth = ROOT, 0
     for node in range(len(parent)):
-        if depth == len(items):
+        if depth == len(keys):
             break
-        if parent[node] == found and item[node] == items[depth] and joined[node] == joins[depth]:
+        if parent[node] == found and key[node] == keys[depth]:
             found = node
             depth += 1
-    return found if depth == len(items) else MISSING
+    return found if depth == len(keys) else MISSING
