@@ -9,11 +9,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
-from statistics import mean
+from statistics import mean, median
 from typing import Any
 
 import httpx
-import numpy as np
 
 import everspan
 from benchmarks.runs import Run, benchmark_runs, data_arguments
@@ -50,8 +49,8 @@ def split(run: Run, share: float) -> list[list[dict[str, Any]]]:
     return [records[:base], *batches]
 
 
-def in_library(run: Run, parts: list[Any]) -> tuple[float, float]:
-    """The mean seconds of an update, and the mean number of patterns whose support it changed."""
+def in_library(run: Run, parts: list[Any]) -> tuple[float, list[int]]:
+    """The mean seconds of an update, and how many patterns each one changed."""
     miner = everspan.Miner(**run.mining)
     miner.append(parts[0])
     seconds, changed, before = [], [], miner.patterns()
@@ -62,7 +61,7 @@ def in_library(run: Run, parts: list[Any]) -> tuple[float, float]:
         seconds.append(time.perf_counter() - start)
         changed.append(len(now.changes(before)))
         before = now
-    return mean(seconds), mean(changed)
+    return mean(seconds), changed
 
 
 def post_and_read(client: httpx.Client, name: str, records: list[Any]) -> float:
@@ -88,10 +87,14 @@ def compare(client: httpx.Client, run: Run, parts: list[Any]) -> None:
     first, *updates = (post_and_read(client, run.name, part) for part in parts)
     run.check(served_patterns(client, run.name))
     jobs = call(client, "GET", "/jobs", params={"dataset": run.name, "limit": BATCHES})["items"]
-    written = np.median([job["report"]["bytes"] for job in jobs])
+    # The median leaves out the odd checkpoint.
+    written = median(
+        job["report"]["bytes"] / max(count, 1)
+        for job, count in zip(jobs, reversed(changed), strict=True)
+    )
     print(
         f"{run.name:14}{first:7.2f} s{1000 * library:8.1f} ms{1000 * mean(updates):8.1f} ms"
-        f"{mean(updates) / (2 * library + 0.05):9.2f}{written / changed:10.2f}",
+        f"{mean(updates) / (2 * library + 0.05):9.2f}{written:10.2f}",
         flush=True,
     )
 
