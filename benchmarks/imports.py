@@ -39,7 +39,8 @@ def compare_csv(server: Server, folder: Path, rows: int) -> None:
     write_log(warm_up, 1000)
     write_log(log, rows)
     import_file(server.client, warm_up)
-    polars = best_seconds(lambda: pl.read_csv(log, try_parse_dates=True).sort("id", "time"), 2)
+    parsed = best_seconds(lambda: pl.read_csv(log, try_parse_dates=True).sort("id", "time"), 1)
+    as_text = best_seconds(lambda: pl.read_csv(log).sort("id", "time"), 1)
 
     memory, done = [server.process.memory_info().rss], threading.Event()
     watcher = threading.Thread(target=watch_memory, args=(server.process, memory, done))
@@ -48,10 +49,10 @@ def compare_csv(server: Server, folder: Path, rows: int) -> None:
         seconds = import_file(server.client, log)
     finally:
         done.set()
-    print(
-        f"{rows:,} rows, {log.stat().st_size / 1e6:.0f} MB: polars {polars:.2f} s, import "
-        f"{seconds:.2f} s ({seconds / polars:.2f}x), API's peak memory {max(memory) / 1e6:.0f} MB"
-    )
+    print(f"CSV of {rows:,} rows, {log.stat().st_size / 1e6:.0f} MB")
+    print(f"import: {seconds:.2f} s; the API's peak memory is {max(memory) / 1e6:.0f} MB")
+    for name, polars in {"times parsed": parsed, "times left as text": as_text}.items():
+        print(f"polars, {name}: {polars:.2f} s; the import takes {seconds / polars:.2f}x")
 
 
 def watch_memory(process: psutil.Process, memory: list[int], done: threading.Event) -> None:

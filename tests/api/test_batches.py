@@ -1,4 +1,5 @@
 import gzip
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -78,6 +79,7 @@ def test_a_refused_batch_stores_nothing(api):
         '{"delete": [null]}': (422, "not an id"),
         '{"delete_before": NaN}': (422, "not valid JSON"),
         '{"sequences": ' + "[" * 2000 + "]" * 2000 + "}": (413, "nested over 200"),
+        json.dumps(dict.fromkeys(range(101), 0)): (413, "over 100 fields"),
         " " * 5001: (413, "EVERSPAN_MAX_BODY_BYTES"),
     }
     for body, (status, words) in refusals.items():
@@ -89,6 +91,12 @@ def test_a_refused_batch_stores_nothing(api):
 
     assert api.ok("GET", f"{DATASET}/sequences/c1")["events"] == [["a"]]
     assert api.append(c2="b") == 2
+
+
+def test_a_batch_too_large_to_read_back_is_refused(api, monkeypatch):
+    monkeypatch.setattr("everspan.store.blobs.MAX_BYTES", 100)
+    assert "once compressed" in api.post(IMPORTS, content=LOG).json()["detail"]
+    assert api.ok("GET", DATASET)["version"] == 0
 
 
 def test_a_batch_whose_commit_fails_is_forgotten(api):

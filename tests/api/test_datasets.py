@@ -49,7 +49,7 @@ def test_lists_come_in_pages(api):
     assert second["next_cursor"] is None
 
 
-@pytest.mark.parametrize("id", ["a/b c?", "#7", "é\x00", "0"])
+@pytest.mark.parametrize("id", ["a/b c?", "#7", "é\x00", "two\nlines\n"])
 def test_any_id_can_be_looked_up(api, id):
     api.create()
     record = {"id": id, "events": [["a", "d"], ["b"]], "times": [1, 2.5]}

@@ -103,6 +103,7 @@ def test_options_that_do_not_fit_are_refused(start_api):
         ({"name": "other", "min_count": 1, "session_gap": "30m"}, 422, "needs times"),
         ({"name": "other", "min_count": 1, "method": "normal"}, 422, "uncertain"),
         ({"name": "a b", "min_count": 1}, 422, "body.name"),
+        ({"name": "other", "exclude": ["x" * 2**20]}, 413, "1,048,576 bytes"),
         ({"name": "journeys", "min_count": 1}, 409, "already"),
     ]
     for body, status, words in refusals:

@@ -8,6 +8,7 @@ from everspan.engine.progress import Progress
 from everspan.errors import MinerFailed
 from everspan.service import sweeps
 from everspan.service.runner import Runner
+from everspan.store.database import DATABASE_AWAY, connect
 from tests.databases import url_of
 from tests.processes import eventually
 from tests.services import DATASET, MINER, Api, worker
@@ -161,6 +162,26 @@ def test_a_job_outlasts_the_loss_of_all_connections(api, gate):
     time.sleep(0.3)
     gate.opened.set()
     assert api.supports(1) == {"a": 1}
+
+
+def test_a_pause_inside_a_transaction_is_an_outage_and_frees_its_locks(database_url):
+    engine = connect(database_url, idle_seconds=0.02)
+    with pytest.raises(DATABASE_AWAY), engine.begin() as connection:
+        connection.exec_driver_sql("LOCK TABLE miners")
+        with engine.connect() as other:
+            other.exec_driver_sql("LOCK TABLE miners")
+        connection.exec_driver_sql("SELECT 1")
+    engine.dispose()
+
+
+def test_a_cancelled_remine_leaves_its_miner_current(start_api):
+    api = start_api(workers=0)
+    api.create(min_count=1)
+    with worker(api.settings):
+        api.published()
+    job = api.ok("POST", f"{MINER}/remine")
+    api.ok("POST", f"/v1/jobs/{job['id']}/cancel")
+    assert api.ok("GET", MINER)["status"] == "current"
 
 
 def test_without_a_database_the_answer_is_503(postgres):

@@ -1,5 +1,6 @@
 """Reading the bodies of requests, within the limits."""
 
+import codecs
 import io
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -12,15 +13,18 @@ from everspan.errors import InvalidData, LimitExceeded, UnsupportedMediaType
 
 MAX_NESTING = 200
 """That of pydantic's JSON parser."""
+MAX_OPTIONS_BYTES = 2**20
+MAX_FIELDS = 100
+"""With the size of options, this bounds the faults that validation would have to list."""
 
 
-async def read_body(request: Request, setting: str) -> bytes:
-    """The body, refused as soon as it is known to be larger than the named setting allows."""
-    limit = int(getattr(request.app.state.service.settings, setting))
-    too_large = LimitExceeded(
-        f"the body is over the limit of {limit:,} bytes that EVERSPAN_{setting.upper()} sets; "
-        "send it in parts"
-    )
+async def read_body(request: Request, setting: str | None) -> bytes:
+    """The body, refused as soon as it is known to be past its limit: a setting, if it is data."""
+    limit, advice = MAX_OPTIONS_BYTES, ""
+    if setting:
+        limit = int(getattr(request.app.state.service.settings, setting))
+        advice = f" that EVERSPAN_{setting.upper()} sets; send it in parts"
+    too_large = LimitExceeded(f"the body is over the limit of {limit:,} bytes{advice}")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = io.BytesIO()
@@ -53,21 +57,32 @@ class _JsonRequest(Request):
 class LimitedRoute(APIRoute):
     """Bounds the size and the nesting of a JSON body before anything else looks at it."""
 
+    size_setting: str | None = None
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def handle_json(request: Request) -> Response:
-            return await handle(_JsonRequest(request, await read_body(request, "max_body_bytes")))
+            return await handle(_JsonRequest(request, await read_body(request, self.size_setting)))
 
         return handle_json if self.body_field else handle
+
+
+class DataRoute(LimitedRoute):
+    """For bodies that hold sequences, not just options."""
+
+    size_setting = "max_body_bytes"
 
 
 def _parse(request: Request, body: bytes) -> Any:
     if media_type(request) != "application/json" or "content-encoding" in request.headers:
         raise UnsupportedMediaType("send plain JSON, with Content-Type: application/json")
     try:
-        return from_json(body, allow_inf_nan=False)
+        value = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
         if "recursion limit" in str(error):
             raise LimitExceeded(f"the JSON is nested over {MAX_NESTING} levels deep") from None
         raise InvalidData(f"the body is not valid JSON: {error}") from None
+    if isinstance(value, dict) and len(value) > MAX_FIELDS:
+        raise LimitExceeded(f"the body has over {MAX_FIELDS} fields; records go in a list")
+    return value

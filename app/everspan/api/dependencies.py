@@ -30,12 +30,14 @@ MinerName = Annotated[str, Path(pattern=NAME_PATTERN, examples=["journeys"])]
 Number = Annotated[int, Path(ge=1, le=LARGEST_NUMBER, examples=[1])]
 
 
-def new_router(tag: str, prefix: str = "") -> APIRouter:
+def new_router(
+    tag: str, prefix: str = "", route_class: type[LimitedRoute] = LimitedRoute
+) -> APIRouter:
     """A router whose bodies are limited, and whose routes list the errors that any may give."""
     return APIRouter(
         prefix=prefix,
         tags=[tag],
-        route_class=LimitedRoute,
+        route_class=route_class,
         responses=problems(401, 403, 422, 500, 503),
     )
 

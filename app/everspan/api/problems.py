@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from everspan.api.schemas.base import Output, example
-from everspan.errors import EverspanError, InvalidData, MinerFailed, Unavailable
+from everspan.errors import EverspanError, InvalidData, LimitExceeded, MinerFailed, Unavailable
 from everspan.store.database import DATABASE_AWAY
 
 MEDIA_TYPE = "application/problem+json"
@@ -73,10 +73,10 @@ def problem_response(error: EverspanError) -> Response:
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (EverspanError, RequestValidationError, HTTPException, ClientDisconnect):
+    # What is handled only as an `Exception` is also logged as a crash.
+    refusals = (EverspanError, RequestValidationError, HTTPException, ClientDisconnect, MemoryError)
+    for kind in (*refusals, *DATABASE_AWAY, Exception):
         app.add_exception_handler(kind, _handle)
-    for away in (*DATABASE_AWAY, Exception):
-        app.add_exception_handler(away, _handle)
 
 
 async def _handle(_: Request, error: Exception) -> Response:
@@ -88,6 +88,8 @@ async def _handle(_: Request, error: Exception) -> Response:
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower().replace("_", "-")
             return _response(error.status_code, code, error.detail, error.headers)
+        case MemoryError():
+            return problem_response(LimitExceeded("the service ran out of memory; ask for less"))
         case ClientDisconnect():
             return problem_response(InvalidData("the body was cut short"))
     if isinstance(error, DATABASE_AWAY):

@@ -194,8 +194,9 @@ def fail(
         if status == "failed":
             connection.execute(miner.values(boundary_error=failure))
         return
-    connection.execute(miner.values(error=failure, halted=halt))
-    if halt:
+    # A miner that has a result for the version is none the worse for a remine that failed.
+    behind = miner.where(func.coalesce(miners.c.version, -1) < job.version)
+    if connection.execute(behind.values(error=failure, halted=halt)).rowcount and halt:
         cancel_all(connection, job.owner, "an earlier job of the miner failed")
 
 

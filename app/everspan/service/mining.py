@@ -142,16 +142,13 @@ def _publish(
 ) -> None:
     settings, version = attempt.settings, report["version"]
     with attempt.publishing(report | {"bytes": len(blob)}) as connection:
-        values: dict[str, Any] = {"boundary_error": None}
-        if not miner.error or miner.error["version"] <= version:
-            values |= {"error": None, "halted": False}
-        published = connection.execute(
-            tables.miners.update()
-            .filter_by(id=miner.id, revision=miner.revision)
-            .values(revision=stored.revision, version=version, **values)
-        )
-        if not published.rowcount:
+        now = miners.read(connection, miner.id)
+        if now.revision != miner.revision:
             raise Superseded
+        values: dict[str, Any] = {"revision": stored.revision, "version": version}
+        if now.error and now.error["version"] <= version:
+            values |= {"error": None, "halted": False}
+        miners.set_columns(connection, miner, boundary_error=None, **values)
         states.write(connection, miner.id, stored, blob, version, report["patterns"])
         if stored.checkpoint == stored.revision:
             states.trim(

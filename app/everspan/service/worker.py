@@ -7,7 +7,6 @@ from contextlib import suppress
 
 import structlog
 from procrastinate import App, JobContext, PsycopgConnector
-from procrastinate.exceptions import ConnectorException
 from sqlalchemy import Engine
 
 from everspan.service import schedules, sweeps
@@ -31,7 +30,7 @@ def run_worker(settings: Settings, stop: threading.Event) -> None:
     while not stop.is_set():
         try:
             asyncio.run(_take_jobs(runner, settings, stop))
-        except (ConnectorException, *DATABASE_AWAY):
+        except DATABASE_AWAY:
             _log.warning("the worker has lost the database")
         stop.wait(_RECONNECT_SECONDS)
     sweeper.join()

@@ -3,7 +3,9 @@
 from typing import Any
 
 import psycopg
-from sqlalchemy import Engine, create_engine, exc
+from procrastinate.exceptions import ConnectorException
+from sqlalchemy import Engine, create_engine, event, exc
+from sqlalchemy.engine import ExceptionContext
 
 # Without keepalives, a server that vanishes leaves its clients waiting for hours.
 CONNECTION_OPTIONS: dict[str, Any] = {
@@ -19,6 +21,7 @@ DATABASE_AWAY = (
     exc.InterfaceError,
     exc.TimeoutError,
     psycopg.OperationalError,
+    ConnectorException,
 )
 """The errors after which it is right to try again."""
 
@@ -40,7 +43,7 @@ def connect(url: str, *, idle_seconds: float = 300) -> Engine:
         connection.autocommit = False
         return connection
 
-    return create_engine(
+    engine = create_engine(
         "postgresql+psycopg://",
         creator=open_connection,
         pool_pre_ping=True,
@@ -49,3 +52,12 @@ def connect(url: str, *, idle_seconds: float = 300) -> Engine:
         pool_use_lifo=True,
         hide_parameters=True,
     )
+    event.listen(engine, "handle_error", _as_outage, retval=True)
+    return engine
+
+
+def _as_outage(context: ExceptionContext) -> Exception | None:
+    """A lost connection is an outage under any name. The idle timeout's is an internal error."""
+    if context.is_disconnect and not context.is_pre_ping:
+        return exc.OperationalError(None, None, context.original_exception)
+    return None

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request
 
-from everspan.api.bodies import media_type, read_body
+from everspan.api.bodies import DataRoute, media_type, read_body
 from everspan.api.dependencies import DATASET_PATH, DatasetDep, ServiceDep, new_router
 from everspan.api.problems import problems
 from everspan.api.schemas.base import PagingByNumber
@@ -19,7 +19,7 @@ from everspan.formats.records import to_batch
 from everspan.service import batches
 from everspan.service.batches import Idempotency
 
-router = new_router("batches")
+router = new_router("batches", route_class=DataRoute)
 
 _FILE_BODY = {
     "requestBody": {

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Path, Query
 from fastapi.responses import JSONResponse
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from everspan.api.dependencies import DatasetDep, ServiceDep, new_router
 from everspan.api.problems import problems
@@ -13,6 +14,14 @@ from everspan.api.schemas.datasets import Dataset, DatasetPage, NewDataset, Reco
 from everspan.api.schemas.jobs import Job
 from everspan.service import compaction, datasets
 
+
+class _AnyText(PathConvertor):
+    """An id may hold slashes and line breaks."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("text", _AnyText())
 router = new_router("datasets", "/v1/datasets")
 
 
@@ -41,7 +50,7 @@ def delete_dataset(service: ServiceDep, dataset: DatasetDep) -> None:
     datasets.delete(service, dataset)
 
 
-@router.get("/{dataset}/sequences/{id:path}", response_model=Record, responses=problems(404))
+@router.get("/{dataset}/sequences/{id:text}", response_model=Record, responses=problems(404))
 def get_sequence(
     service: ServiceDep, dataset: DatasetDep, id: Annotated[str, Path(examples=["c1"])]
 ) -> Any:
