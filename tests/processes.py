@@ -79,14 +79,15 @@ class Command:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         try:
             self.stop()
         finally:
             with suppress(psutil.NoSuchProcess):
                 self.process.kill()
-            # pytest shows this if the test failed.
-            print(self.output[-10_000:])
+            # pytest shows this if a test failed.
+            if failure or "PYTEST_CURRENT_TEST" in os.environ:
+                print(self.output[-10_000:])
             self._output.close()
 
     @property
@@ -112,14 +113,14 @@ class Server(Command):
             self.url = eventually(self._announced_url)[1]
             self.client = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
             self.client.get("/health").raise_for_status()
-        except BaseException:
-            super().__exit__()
+        except BaseException as failure:
+            super().__exit__(failure)
             raise
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *failure):
         self.client.close()
-        super().__exit__()
+        super().__exit__(*failure)
 
     def _announced_url(self):
         assert self.process.poll() is None, self.output
