@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,6 +57,11 @@ def workloads(data: Path | None) -> Iterator[Workload]:
         yield from (Workload("sign-uncertain", records, count) for count in (50, 15))
 
 
+def compile_baseline() -> None:
+    for model in GENERATORS:
+        Baseline(generated(model, n=20).records).mine(2, MIN_PROBABILITY)
+
+
 def read_lines(path: Path) -> Records:
     return [json.loads(line) for line in path.read_text().splitlines()]
 
@@ -68,8 +73,8 @@ def load(batch: Batch) -> Dataset:
 
 
 def new_miner(dataset: Dataset, **options: Any) -> DatasetMiner:
-    parsed = MiningOptions.parse(**{"min_probability": MIN_PROBABILITY} | options)
-    return DatasetMiner(dataset, parsed, threads=1)
+    defaults = {"min_probability": MIN_PROBABILITY, "algorithm": "prefixspan"}
+    return DatasetMiner(dataset, MiningOptions.parse(**defaults | options), threads=1)
 
 
 def refreshed(miner: DatasetMiner) -> PatternTable:
@@ -96,7 +101,7 @@ def spelled(table: PatternTable) -> dict[tuple[str, ...], Pattern]:
 
 
 def row(*cells: object) -> None:
-    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    texts = (format(cell, {float: ".3g", int: ","}.get(type(cell), "")) for cell in cells)
     print("|", " | ".join(texts), "|", flush=True)
 
 
@@ -125,41 +130,49 @@ def reference(data: Path | None) -> None:
 
 
 def speed(data: Path | None) -> None:
-    header("Data", "Count", "Patterns", "Paper, s", "exact, s", "Speed-up", "exact / normal")
-    for model in GENERATORS:
-        Baseline(generated(model, n=20).records).mine(2, MIN_PROBABILITY)
+    """The baseline prepares for no update, and nor does `mine`. A `Miner` does."""
+    ratios = "Paper / `mine`", "Paper / `Miner`", "`exact` / `normal`"
+    header("Data", "Count", "Patterns", "Paper, s", "`mine`, s", *ratios)
+    compile_baseline()
     for name, records, count in workloads(data):
         baseline, dataset = Baseline(records), load(to_batch(records))
         paper, found = timed(partial(baseline.mine, count, MIN_PROBABILITY), repeats=1)
-        exact, table = timed(partial(mine, dataset, min_count=count))
-        normal, _ = timed(partial(mine, dataset, min_count=count, method="normal"))
+        run = partial(mine, dataset, min_count=count)
+        exact, table = timed(run)
+        normal, _ = timed(partial(run, method="normal"))
+        first, _ = timed(partial(run, algorithm="misp"), repeats=2)
         assert spelled(table).keys() == baseline.patterns(found)
-        row(name, count, len(table.rows), paper, exact, paper / exact, exact / normal)
+        row(
+            name, count, len(table.rows), paper, exact, paper / exact, paper / first, exact / normal
+        )
 
 
 def updates(data: Path | None) -> None:
-    """The last tenth of the sequences arrives in ten batches, and the threshold keeps its share."""
-    header("Data", "Count", "Ten re-mines, s", "Ten updates, s", "Speed-up")
+    """The last tenth of the sequences arrives in ten batches, and the threshold keeps its share.
+
+    The mean update is compared with mining afresh halfway through.
+    """
+    header("Data", "Count", "Update, ms", "`mine` / update", "New `Miner` / update")
     ratios = []
     for name, records, count in workloads(data):
         size = len(records) // 100
         first = len(records) - 10 * size
-        dataset = load(to_batch(records[:first]))
         share = count / len(records)
-        miner = new_miner(dataset, min_support=share)
+        halfway = partial(mine, load(to_batch(records[: first + 5 * size])), min_support=share)
+        afresh = [timed(partial(halfway, algorithm=a), 2)[0] for a in ("prefixspan", "misp")]
+
+        dataset = load(to_batch(records[:first]))
+        miner = new_miner(dataset, min_support=share, algorithm="misp")
         miner.refresh()
-        updating = remining = 0.0
+        seconds = []
         for start in range(first, len(records), size):
             dataset.apply(to_batch(records[start : start + size]))
-            seconds, updated = timed(partial(refreshed, miner), repeats=1)
-            updating += seconds
-            seconds, fresh = timed(partial(mine, dataset, min_support=share), repeats=1)
-            remining += seconds
-            supports = (np.sort(table.support[table.rows]) for table in (updated, fresh))
-            np.testing.assert_array_equal(*supports)
-        ratios.append(remining / updating)
-        row(name, count, remining, updating, ratios[-1])
-    row("Geometric mean", "", "", "", geometric_mean(ratios))
+            seconds.append(timed(partial(refreshed, miner), repeats=1)[0])
+        tables = miner.patterns(), mine(dataset, min_support=share)
+        np.testing.assert_array_equal(*(np.sort(table.support[table.rows]) for table in tables))
+        ratios.append([each / mean(seconds) for each in afresh])
+        row(name, count, 1000 * mean(seconds), *ratios[-1])
+    row("Geometric mean", "", "", *map(geometric_mean, zip(*ratios, strict=True)))
 
 
 def scaling(data: Path | None) -> None:
@@ -196,8 +209,7 @@ def expansion(data: Path | None) -> None:
     The time to expand is not counted. A fifth of the paper's sequences keeps them in memory.
     """
     header("Data", "Count", "Instances a sequence", "Paper's algorithms", "Ours")
-    for model in GENERATORS:
-        Baseline(generated(model, n=20).records).mine(2, MIN_PROBABILITY)
+    compile_baseline()
     for alternatives in (2, 5, 6):
         name, records, count = generated("element", n=2_000, m=alternatives)
         both = records, [expand(record) for record in records]
