@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from everspan.api.console import mount_console
 from everspan.api.dependencies import answer_pending
 from everspan.api.operation import equip
 from everspan.api.problems import Problem, handle_errors
@@ -49,6 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.service = Service(settings)
     for router in ROUTERS:
         app.include_router(router)
+    mount_console(app)
     equip(app, app.state.service.engine, settings)
     handle_errors(app)
     app.exception_handler(Pending)(answer_pending)
