@@ -94,6 +94,7 @@ def test_unusual_columns_are_listed_and_can_be_named():
     ("text", "message"),
     [
         ("id,user_id,item\n1,2,a\n", "the id could be in column 'id' or 'user_id'; set id_column"),
+        ("id,visitor_id,item\n1,2,a\n", "the id could be in column 'id' or 'visitor_id'"),
         ("id,item,time_ms\n1,a,5\n", "'time_ms' seems to hold times; set time_column"),
         ("id,item\n1,a\n\n2,\n", "line 4: the item is missing"),
         ("id,item\n1,a\n2\n", "line 3: the item is missing"),
@@ -105,6 +106,8 @@ def test_unusual_columns_are_listed_and_can_be_named():
         ('id,item\n1,a\n2,"b\n3,c\n', "line 3: a double quote does not close"),
         ("id,item\n1,a\nid,item\n2,b\n", "line 3: the column names are here again"),
         ("id,item\n", "no rows"),
+        ("Title\nid,item", "no rows"),
+        ("id,item\n,\n\n", "no rows"),
         (" \n", "the file is empty"),
         (b"PK\x03\x04", "save it as CSV"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
@@ -123,6 +126,10 @@ def test_quotes_and_separators_inside_cells_are_kept():
 def test_ids_stay_as_typed_however_late_an_odd_one_comes(odd):
     found = events("id,item\n" + "7,a\n" * 100 + f"0,a\n{odd},b\n7 ,c\n")
     assert found == {"7": [["a"]] * 100 + [["c"]], "0": [["a"]], odd: [["b"]]}
+
+
+def test_a_huge_cell_in_another_column_does_no_harm():
+    assert events(f'id,item,payload\nx,a,"{"z" * 300_000}"\n') == {"x": [["a"]]}
 
 
 def test_without_times_the_order_is_that_of_the_file():
@@ -187,6 +194,7 @@ def test_paths_and_options(tmp_path):
     path = tmp_path / "my [log].CSV.gz"
     path.write_bytes(gzip.compress(CLEAN.encode()))
     assert records(path) == EXPECTED
+    assert "opened with 'rb'" in refusal(io.StringIO(CLEAN))
     with pytest.raises(NotFound):
         read(tmp_path / "absent.csv")
     with pytest.raises(InvalidOptions, match=r"id_column.*time_zone"):

@@ -74,9 +74,11 @@ def quoted(text: object) -> str:
 
 
 def _fetch(source: Source) -> bytes:
-    if isinstance(source, bytes):
-        return source
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
     if not isinstance(source, str | os.PathLike):
+        if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
+            raise InvalidData("read takes a path, bytes, a file opened with 'rb', or a data frame")
         return source.read()
     try:
         return Path(source).expanduser().read_bytes()

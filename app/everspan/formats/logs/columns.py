@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from everspan.errors import InvalidData
 from everspan.formats.options import ReadOptions
@@ -26,7 +27,7 @@ _USUAL = {
     "time": (
         "time timestamp time:timestamp date date_time event_time event_timestamp ts",
         "event_date created_at occurred_at order_date invoice_date purchase_date start_time "
-        "start_timestamp complete_timestamp step position",
+        "start_timestamp complete_timestamp step",
     ),
     "probability": ("probability prob proba",),
 }
@@ -70,10 +71,14 @@ def match_columns(
             matches[role] = exact or [n for n, key in enumerate(keys) if key and key == _key(given)]
     taken = {column for columns in matches.values() for column in columns}
     for role, tiers in _TIERS.items():
-        for tier in tiers if role not in options.columns else ():
-            if found := [n for n, key in enumerate(keys) if key in tier and n not in taken]:
-                matches[role] = found
-                break
+        ranked = [
+            [n for n, key in enumerate(keys) if key in tier and n not in taken] for tier in tiers
+        ]
+        if role not in options.columns and any(ranked):
+            best = next(filter(None, ranked))
+            # Beside any other name for an id, a bare `id` may well number the rows.
+            is_bare = any(keys[n] == "id" for n in best)
+            matches[role] = sorted(chain(*ranked)) if is_bare else best
     return matches
 
 

@@ -18,18 +18,22 @@ from everspan.formats.logs.log import Log
 from everspan.formats.options import ReadOptions
 
 _ADVICE = "; if each line is a whole sequence, set format to text and set delimiter"
+_FAULTS = {
+    "new-line": "a carriage return stands inside the line; save the file with one kind of line end",
+    "field limit": "a double quote does not close, or a cell is too long",
+}
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> Batch:
     layout = find_layout(data, options)
     columns = choose_columns(layout.names, layout.width, layout.rows, options, _ADVICE)
-    if not layout.rows:
-        raise InvalidData("the file has column names, but no rows")
     frame = _parse_if_regular(data, layout, columns)
     if frame is None:
         data = _mended(data, layout)
         frame = _parse(data, layout, columns)
     kept = ~frame.drop_in_place("blank")
+    if not kept.any():
+        raise InvalidData("the file has column names, but no rows")
     if not kept.all():
         frame = frame.filter(kept)
 
@@ -67,6 +71,7 @@ def _parse(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame:
         skip_lines=layout.lines_before,
         schema={f"column_{number + 1}": pl.String for number in range(layout.width)},
         missing_columns="insert",
+        raise_if_empty=False,
     )
     roles = {role: pl.nth(column) for role, column in columns.items()}
     # This also has polars look at every cell, without which a row of too many would pass.
@@ -115,9 +120,6 @@ def _records(data: bytes, layout: Layout) -> Iterator[tuple[int, list[str]]]:
             yield line, cells
             line = layout.lines_before + reader.line_num + 1
     except csv.Error as error:
-        fault = "a double quote does not close at the end of its cell"
-        if "new-line" in str(error):
-            fault = (
-                "a carriage return stands inside the line; save the file with one kind of line end"
-            )
+        known = (fault for sign, fault in _FAULTS.items() if sign in str(error))
+        fault = next(known, "a double quote does not close at the end of its cell")
         raise InvalidData(f"line {line}: {fault}") from None

@@ -1,4 +1,4 @@
-"""Reading speed: SPMF files, and a large CSV against polars' own read and sort."""
+"""Reading and writing: SPMF files, exports, and a large CSV against polars' read and sort."""
 
 import argparse
 import sys
@@ -12,6 +12,7 @@ import polars as pl
 import everspan
 from benchmarks.peers import run_process
 from benchmarks.runs import benchmark_runs, best_seconds
+from everspan.formats.exports import MEDIA_TYPES
 
 _TIMED = """
 import sys, time
@@ -27,28 +28,35 @@ print(time.perf_counter() - start)
 _OURS = "import everspan; from everspan.engine.data import Dataset"
 _WORK = {
     "polars: read and sort": ("", "pl.read_csv(path, try_parse_dates=True).sort('id', 'time')"),
-    "polars, times left as text": ("", "pl.read_csv(path).sort('id', 'time')"),
     "everspan.read": (_OURS, "everspan.read(path)"),
     "and into a dataset": (_OURS, "Dataset().apply(everspan.read(path))"),
 }
 
 
-def write_log(path: Path, rows: int) -> None:
+def write_log(path: Path, rows: int, as_numbers: bool) -> None:
     """Rows in random order: ten for each id, a year of times, and 5,000 skewed items."""
     random = np.random.default_rng(0)
-    seconds = 1_767_225_600 + random.integers(365 * 86_400, size=rows)
-    pl.select(
-        id=pl.format("user{}", pl.Series(random.integers(max(rows // 10, 1), size=rows))),
-        time=pl.from_epoch(pl.Series(seconds)),
-        item=pl.format("page/{}", pl.Series(random.zipf(1.3, size=rows) % 5000)),
-    ).write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
+    log = pl.DataFrame(
+        {
+            "id": random.integers(max(rows // 10, 1), size=rows),
+            "time": 1_767_225_600 + random.integers(365 * 86_400, size=rows),
+            "item": random.zipf(1.3, size=rows) % 5000,
+        }
+    )
+    if not as_numbers:
+        log = log.select(
+            id=pl.format("user{}", "id"),
+            time=pl.from_epoch("time"),
+            item=pl.format("page/{}", "item"),
+        )
+    log.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
 
 
-def compare_csv(rows: int) -> None:
+def compare_csv(rows: int, as_numbers: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         warm_up, log = Path(folder, "small.csv"), Path(folder, "log.csv")
-        write_log(warm_up, 1000)
-        write_log(log, rows)
+        write_log(warm_up, 1000, as_numbers)
+        write_log(log, rows, as_numbers)
         print(f"CSV of {rows:,} rows, {log.stat().st_size / 1e6:.0f} MB")
         baseline = None
         for name, (setup, work) in _WORK.items():
@@ -69,11 +77,25 @@ def time_spmf(folder: Path) -> None:
         print(f"{run.name:16}{megabytes:5.1f} MB {1000 * seconds:6.2f} ms")
 
 
+def time_exports(folder: Path) -> None:
+    run = max(benchmark_runs(folder), key=lambda run: run.patterns)
+    result = everspan.mine(everspan.read(run.path), **run.mining)
+    print(f"{len(result.rows):,} patterns of {run.name}")
+    with tempfile.TemporaryDirectory() as scratch:
+        exports = {
+            name: partial(result.write, Path(scratch, f"out.{name}")) for name in MEDIA_TYPES
+        }
+        for name, export in {**exports, "to_polars": result.to_polars}.items():
+            print(f"{name:16}{1000 * best_seconds(export):6.0f} ms")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="a folder with expected.json")
     parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--numbers", action="store_true", help="integer ids, times and items")
     arguments = parser.parse_args()
     if arguments.data:
         time_spmf(arguments.data)
-    compare_csv(arguments.rows)
+        time_exports(arguments.data)
+    compare_csv(arguments.rows, arguments.numbers)
