@@ -127,3 +127,10 @@ class JobLimitExceeded(EverspanError):
     """A job took more time or memory than the service allows."""
 
     code = "job-limit-exceeded"
+
+
+class ClusterUnavailable(EverspanError):
+    """The Dask cluster cannot be used."""
+
+    status = 503
+    code = "cluster-unavailable"

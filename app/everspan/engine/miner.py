@@ -1,7 +1,6 @@
 """A standing query on a dataset: the engine's front door."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
 import numpy as np
@@ -88,7 +87,7 @@ class DatasetMiner:
         else:
             self._start_over(change if is_first_look else None, monitor)
         self._upkeep.counted = 0
-        self._settle(monitor)
+        self._settle(not incremental, monitor)
         self._is_exact = True
         changed = (
             len(np.union1d(change.removed_keys, change.added_keys))
@@ -108,7 +107,7 @@ class DatasetMiner:
             upkeep = self._upkeep.copy()
             goal = boundary_goal(self.options, self._count, self._uncertain)
             most_nodes = upkeep.tree.size + MAX_BOUNDARY_NODES // (6 if self._uncertain else 1)
-            with self._crew() as crew:
+            with self._crew(is_large=True) as crew:
                 if not upkeep.settle(self._data.everything(), goal, crew, monitor, most_nodes):
                     raise BoundaryTooLarge(
                         f"the boundary has over {most_nodes - self._upkeep.tree.size:,} patterns. "
@@ -188,9 +187,9 @@ class DatasetMiner:
             self._data = Searchable(self.dataset, self.options)
             self._data.add(*self.view.contents())
 
-    def _settle(self, monitor: Monitor | None) -> None:
+    def _settle(self, afresh: bool, monitor: Monitor | None) -> None:
         data, upkeep = self._data.everything(), self._upkeep
-        with self._crew() as crew:
+        with self._crew(is_large=afresh) as crew:
             if self.options.top_k:
                 self._count = descend(
                     upkeep.tree,
@@ -199,6 +198,10 @@ class DatasetMiner:
                 )
             upkeep.settle(data, self._goal(self._count), crew, monitor)
 
-    @contextmanager
-    def _crew(self) -> Iterator[Crew]:
-        yield self._threads
+    def _crew(self, is_large: bool) -> AbstractContextManager[Crew]:
+        """An update is over before a cluster would have the data."""
+        if self._scheduler is None or not is_large:
+            return nullcontext(self._threads)
+        from everspan.engine.search.cluster import connect
+
+        return connect(self._scheduler)

@@ -1,42 +1,41 @@
 """Who runs the tasks of a search: threads here, or a cluster."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
-from everspan.engine.arrays import Ints
-from everspan.engine.search.branch import cut_branch
-from everspan.engine.search.goal import Goal
 from everspan.engine.search.walker import SLICE, Data, Outcome, Task, run_task
-from everspan.engine.tree import Tree
+from everspan.engine.tree import TreeArrays
 
 Value = TypeVar("Value")
 PATIENCE = 0.1
 """The longest that a search waits, in seconds, before it tells its monitor."""
 
 
-class Crew(Protocol):
-    @property
-    def size(self) -> int:
-        """How many tasks can run at once."""
+class Crew(ABC):
+    size: int
+    """How many tasks can run at once."""
+    work_per_task = SLICE
+    shares_memory = True
 
-    def submit(
-        self, data: Data, tree: Tree, roots: Ints, goal: Goal, spare: int
-    ) -> "Future[Outcome]":
-        """Start on the subtrees at these roots."""
+    @abstractmethod
+    def submit(self, data: Data, tree: TreeArrays, task: Task) -> Future[Outcome]: ...
+
+    def finished(self, futures: list[Future[Outcome]]) -> list[Future[Outcome]]:
+        """Those that are done, after a short wait for one."""
+        done = wait(futures, PATIENCE, FIRST_COMPLETED).done
+        return [future for future in futures if future in done]
 
 
-class Threads:
+class Threads(Crew):
     def __init__(self, size: int | None) -> None:
         self.size = size or usable_cores()
 
-    def submit(
-        self, data: Data, tree: Tree, roots: Ints, goal: Goal, spare: int
-    ) -> Future[Outcome]:
-        task = Task(*cut_branch(tree, roots, whole=False), goal, spare, SLICE)
-        return self.start(run_task, data, tree.arrays, task)
+    def submit(self, data: Data, tree: TreeArrays, task: Task) -> Future[Outcome]:
+        return self.start(run_task, data, tree, task)
 
     def start(self, function: Callable[..., Value], *arguments: Any) -> Future[Value]:
         if self.size > 1:
@@ -44,12 +43,6 @@ class Threads:
         finished: Future[Value] = Future()
         finished.set_result(function(*arguments))
         return finished
-
-
-def first_finished(futures: "list[Future[Value]]") -> "list[Future[Value]]":
-    """The futures that are done, after a short wait for one."""
-    done = wait(futures, PATIENCE, FIRST_COMPLETED).done
-    return [future for future in futures if future in done]
 
 
 def usable_cores() -> int:

@@ -10,23 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everspan.engine.arrays import Ints
+from everspan.engine.arrays import Floats, Ints
 from everspan.engine.compiler import kernel
-from everspan.engine.search.branch import LEADS_ON, ON_PATH, graft
-from everspan.engine.search.crew import Crew, first_finished
+from everspan.engine.search.branch import LEADS_ON, ON_PATH, cut_branch, graft
+from everspan.engine.search.crew import Crew
 from everspan.engine.search.goal import Goal
-from everspan.engine.search.walker import Data, Outcome
+from everspan.engine.search.walker import Data, Outcome, Task
 from everspan.engine.tree import NONE, Tree, TreeArrays
 
 
 class Share(NamedTuple):
     roots: Ints
-    weight: float
-    """An estimate of its part of the whole search."""
+    weights: Floats
+    """An estimate of each subtree's part of the whole search."""
+
+    def split(self, parts: int) -> list["Share"]:
+        parts = min(max(parts, 1), len(self.roots))
+        return [Share(self.roots[part::parts], self.weights[part::parts]) for part in range(parts)]
 
 
 class Settling:
-    """Iterate to run. The tree is valid after every step; stopping only leaves bounds high."""
+    """The tree is valid after every step. Stopping early only leaves some bounds high."""
 
     def __init__(self, tree: Tree, data: Data, goal: Goal, crew: Crew, spare: int) -> None:
         self._tree, self._data, self._goal, self._crew = tree, data, goal, crew
@@ -36,24 +40,25 @@ class Settling:
         self.done = 0.0
 
     def run(self, targets: Ints) -> Iterator[None]:
-        tree = self._tree
-        marked = np.empty(tree.size, np.int32)
-        singles = np.empty(len(targets), np.int32)
+        """Visit these nodes, and all that follows from them. Yields between tasks."""
+        tree, crew = self._tree, self._crew
+        marked, singles = np.empty(tree.size, np.int32), np.empty(len(targets), np.int32)
         marked_count, single_count = _mark_paths(tree.arrays, targets, marked, singles)
         singles = singles[:single_count]
-        # The stack is worked from its end, so the heaviest subtrees start first.
-        singles = singles[np.argsort(tree.arrays.nodes["support"][singles], kind="stable")]
-        waiting = _split(Share(singles, 1.0), self._crew.size)
+        effort = tree.arrays.nodes["support"][singles].astype(np.float64) ** 2 + 1
+        order = effort.argsort()
+        waiting = Share(singles[order], effort[order] / effort.sum()).split(crew.size)
         running: dict[Future[Outcome], Share] = {}
         try:
             while waiting or running:
-                while waiting and len(running) < 2 * self._crew.size - 1:
+                # A task stands by for each worker, so that none waits for this loop.
+                most_running = 2 * crew.size - 1
+                while waiting and len(running) < most_running:
                     share = waiting.pop()
                     running[self._submit(share)] = share
-                for future in first_finished(list(running)):
+                for future in crew.finished(list(running)):
                     rest = self._take_in(future.result(), running.pop(future))
-                    idle = 2 * self._crew.size - 1 - len(running) - len(waiting)
-                    waiting += _split(rest, idle)
+                    waiting += rest.split(most_running - len(running) - len(waiting))
                 yield
         finally:
             for future in running:
@@ -61,23 +66,20 @@ class Settling:
             tree.arrays.marks[marked[:marked_count]] = 0
 
     def _submit(self, share: Share) -> Future[Outcome]:
-        spare = max(self.spare, 0) // (self._crew.size + 1)
+        crew = self._crew
+        spare = max(self.spare, 0) // (crew.size + 1)
         self.spare -= spare
-        return self._crew.submit(self._data, self._tree, share.roots, self._goal, spare)
+        branch, size = cut_branch(self._tree, share.roots, whole=not crew.shares_memory)
+        task = Task(branch, size, self._goal, spare, crew.work_per_task)
+        return crew.submit(self._data, self._tree.arrays, task)
 
     def _take_in(self, outcome: Outcome, share: Share) -> Share:
         graft(self._tree, outcome.branch, outcome.size)
         self.spare += outcome.spare
         self.counted += outcome.counted
-        # How much is left below a node cannot be known. Guess that a task did a fifth of its share.
-        left = 0.8 * share.weight if len(outcome.unvisited) else 0.0
-        self.done += share.weight - left
-        return Share(outcome.branch.origins[outcome.unvisited], left)
-
-
-def _split(share: Share, parts: int) -> list[Share]:
-    parts = min(max(parts, 1), len(share.roots))
-    return [Share(share.roots[part::parts], share.weight / parts) for part in range(parts)]
+        weights = share.weights.sum() * outcome.parts
+        self.done = min(1.0, self.done + max(0.0, share.weights.sum() - weights.sum()))
+        return Share(outcome.branch.origins[outcome.unvisited], weights)
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from everspan.engine.arrays import Floats, Ints, Longs, with_room
 from everspan.engine.corpus import Rows
 from everspan.engine.postings import Postings
-from everspan.engine.search.branch import ABOVE_ROOT, ROOT, Branch
+from everspan.engine.search.branch import Branch, list_unvisited
 from everspan.engine.search.constrained import Constrained, Limits
 from everspan.engine.search.dense import empty_bitmaps
 from everspan.engine.search.elements import Elements
@@ -53,6 +53,8 @@ class Outcome(NamedTuple):
     size: int
     unvisited: Ints
     """The roots of the subtrees that the task did not get to."""
+    parts: Floats
+    """For each of those, an estimate of its part of the task."""
     spare: int
     counted: int
 
@@ -103,22 +105,14 @@ class Walker:
             if walk["room_needed"]:
                 branch = branch.with_room(walk["output"] + walk["keys"] + 1)
                 model = self._make_room(data, walk["keys"])
-        size = int(walk["output"])
-        unvisited = self._unvisited(branch, task.size)
-        return Outcome(
-            branch.first(size), size, unvisited, int(walk["spare"]), int(walk["counted"])
+        size, stack = int(walk["output"]), self._space.frames["node"][1 : walk["depth"] + 1].copy()
+        unvisited, parts = (
+            np.empty(len(stack) + task.size, np.int32),
+            np.empty(len(stack) + task.size),
         )
-
-    def _unvisited(self, branch: Branch, first_size: int) -> Ints:
-        """The stack's nodes. One that is only on the way to roots stands for those."""
-        stack: Ints = self._space.frames["node"][1 : self._walk["depth"] + 1].copy()
-        marks, parents = branch.tree.marks, branch.tree.nodes["parent"][:first_size]
-        while (on_the_way := marks[stack] & ABOVE_ROOT != 0).any():
-            below = np.isin(parents, stack[on_the_way]) & (
-                marks[:first_size] & (ABOVE_ROOT | ROOT) > 0
-            )
-            stack = np.concatenate([below.nonzero()[0].astype(np.int32), stack[~on_the_way]])
-        return stack
+        left = list_unvisited(branch.tree, size, stack, unvisited, parts) if len(stack) else 0
+        spare, counted = int(walk["spare"]), int(walk["counted"])
+        return Outcome(branch.first(size), size, unvisited[:left], parts[:left], spare, counted)
 
     def _make_room(self, data: Data, more_frames: int) -> ModelArrays:
         frames = self._walk["depth"] + more_frames + 1
