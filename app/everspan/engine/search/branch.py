@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everspan.engine.arrays import Floats, Ints, with_room
+from everspan.engine.arrays import Ints, with_room
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.probability import MOMENTS
 from everspan.engine.tree import NONE, Tree, TreeArrays, add_node, empty_arrays
@@ -23,7 +23,8 @@ ROOT = 4
 ABOVE_ROOT = 8
 COPIED = 16
 """Its children are in the branch."""
-_UNREACHED = 32
+UNREACHED = 32
+"""A task ended before it got there."""
 
 
 class Branch(NamedTuple):
@@ -142,53 +143,3 @@ def _graft(tree: TreeArrays, tree_size: int, branch: Branch, size: int) -> int:
                 for column in range(MOMENTS):
                     tree.moments[origin, column] = branch.tree.moments[node, column]
     return tree_size
-
-
-@kernel
-def list_unvisited(tree: TreeArrays, size: int, stack: Ints, unvisited: Ints, parts: Floats) -> int:
-    """List the owned subtrees that a stack has yet to reach, with estimates of their parts."""
-    found = 0
-    for node in stack:
-        tree.marks[node] |= _UNREACHED
-    roots_effort = 0.0
-    for node in range(size):
-        parent = tree.nodes[node].parent
-        if tree.marks[node] & (ROOT | ABOVE_ROOT) and parent != NONE:
-            tree.marks[node] |= tree.marks[parent] & _UNREACHED
-        if tree.marks[node] & ROOT:
-            roots_effort += _effort(tree, node)
-        if tree.marks[node] & _UNREACHED and not tree.marks[node] & ABOVE_ROOT:
-            unvisited[found] = node
-            found += 1
-    # Each node's part is shared among its children. Siblings are listed together.
-    last_parent, part_per_effort = NONE - 1, 0.0
-    for place in range(found):
-        node = unvisited[place]
-        if tree.marks[node] & ROOT:
-            parts[place] = _effort(tree, node) / roots_effort
-            continue
-        if tree.nodes[node].parent != last_parent:
-            last_parent = tree.nodes[node].parent
-            part_per_effort = _part_per_effort(tree, last_parent) / roots_effort
-        parts[place] = part_per_effort * _effort(tree, node)
-    return found
-
-
-@inlined
-def _effort(tree: TreeArrays, node: int) -> float:
-    """A guess at the work below a node, beside its siblings."""
-    return float(tree.nodes[node].support) ** 4 + 1.0
-
-
-@inlined
-def _part_per_effort(tree: TreeArrays, node: int) -> float:
-    """For the children of a node, if the roots' parts were their efforts."""
-    part = 1.0
-    while True:
-        child, total = tree.nodes[node].first_child, 0.0
-        while child != NONE:
-            child, total = tree.nodes[child].next_sibling, total + _effort(tree, child)
-        part *= _effort(tree, node) / total
-        if tree.marks[node] & ROOT:
-            return part
-        node = tree.nodes[node].parent

@@ -77,9 +77,11 @@ class Settling:
         graft(self._tree, outcome.branch, outcome.size)
         self.spare += outcome.spare
         self.counted += outcome.counted
-        weights = share.weights.sum() * outcome.parts
-        self.done = min(1.0, self.done + max(0.0, share.weights.sum() - weights.sum()))
-        return Share(outcome.branch.origins[outcome.unvisited], weights)
+        origins, left, order = outcome.branch.origins, outcome.leftovers, share.roots.argsort()
+        places = order[share.roots.searchsorted(origins[left["root"]], sorter=order)]
+        weights = share.weights[places] * left["part"]
+        self.done = min(1.0, self.done + max(0.0, float(share.weights.sum() - weights.sum())))
+        return Share(origins[left["node"]], weights)
 
 
 @kernel

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everspan.engine.arrays import Floats, Ints, Longs, with_room
+from everspan.engine.arrays import Floats, Ints, Longs, Records, with_room
 from everspan.engine.corpus import Rows
 from everspan.engine.postings import Postings
-from everspan.engine.search.branch import Branch, list_unvisited
+from everspan.engine.search.branch import Branch
 from everspan.engine.search.constrained import Constrained, Limits
 from everspan.engine.search.dense import empty_bitmaps
 from everspan.engine.search.elements import Elements
 from everspan.engine.search.goal import Goal
 from everspan.engine.search.growth import begin_growth, walk_growth
+from everspan.engine.search.leftovers import leftovers
 from everspan.engine.search.plain import Plain
 from everspan.engine.search.projection import ModelArrays
 from everspan.engine.search.update import begin_update, walk_update
@@ -51,10 +52,7 @@ class Task(NamedTuple):
 class Outcome(NamedTuple):
     branch: Branch
     size: int
-    unvisited: Ints
-    """The roots of the subtrees that the task did not get to."""
-    parts: Floats
-    """For each of those, an estimate of its part of the task."""
+    leftovers: Records
     spare: int
     counted: int
 
@@ -106,13 +104,8 @@ class Walker:
                 branch = branch.with_room(walk["output"] + walk["keys"] + 1)
                 model = self._make_room(data, walk["keys"])
         size, stack = int(walk["output"]), self._space.frames["node"][1 : walk["depth"] + 1].copy()
-        unvisited, parts = (
-            np.empty(len(stack) + task.size, np.int32),
-            np.empty(len(stack) + task.size),
-        )
-        left = list_unvisited(branch.tree, size, stack, unvisited, parts) if len(stack) else 0
-        spare, counted = int(walk["spare"]), int(walk["counted"])
-        return Outcome(branch.first(size), size, unvisited[:left], parts[:left], spare, counted)
+        left = leftovers(branch.tree, size, task.size, stack)
+        return Outcome(branch.first(size), size, left, int(walk["spare"]), int(walk["counted"]))
 
     def _make_room(self, data: Data, more_frames: int) -> ModelArrays:
         frames = self._walk["depth"] + more_frames + 1

@@ -1,0 +1,145 @@
+"""The parts of the search that small histories do not reach: budgets, splitting and limits."""
+
+import random
+
+import pytest
+
+import everspan
+from everspan.engine import miner as miner_module
+from everspan.engine import upkeep
+from everspan.engine.search import growth, walker
+from everspan.engine.search.crew import Crew
+from everspan.errors import BoundaryTooLarge, InvalidOptions, TooManyPatterns
+from tests.histories import MODELS, Shape, draw_batch, draw_options
+from tests.judge import ALGORITHMS, Judge
+
+
+def supports(result):
+    return {found.pattern: found.support for found in result}
+
+
+def clicks(count, seed=0, items=12, length=10):
+    draw = random.Random(seed)
+    return [[draw.randrange(items) for _ in range(length)] for _ in range(count)]
+
+
+@pytest.mark.parametrize("spare", [-(10**9), 5, 10**9])
+@pytest.mark.parametrize("model", MODELS)
+def test_tiny_tasks_and_any_budget_give_exact_results(model, spare, monkeypatch):
+    monkeypatch.setattr(Crew, "work_per_task", 1)
+    monkeypatch.setattr(walker, "SLICE", 1)
+    monkeypatch.setattr(upkeep, "SPARE_NODES", spare)
+    monkeypatch.setattr(upkeep, "_WORK_WORTH_SHARING", 0)
+    for seed in range(6):
+        draw = random.Random(seed)
+        shape = Shape(model, ids=12, event_size=1 + seed % 2)
+        options = draw_options(draw, shape) | {"algorithm": ALGORITHMS[seed % 3 % 2]}
+        judge = Judge(model, options, threads=2)
+        for now in range(8):
+            judge.apply(draw_batch(draw, shape, now))
+            judge.check()
+
+
+def test_a_huge_boundary_is_recorded_only_in_part_and_refused_by_name(monkeypatch):
+    monkeypatch.setattr(miner_module, "MAX_BOUNDARY_NODES", 100_000)
+    miner = everspan.Miner(min_count=100, algorithm="incspan_plus")
+    miner.append([list(range(60))] * 99 + [[0, 1]])
+    expected = {((0,),): 100, ((1,),): 100, ((0,), (1,)): 100}
+    assert supports(miner.patterns()) == expected
+    assert miner.report.recorded_nodes < 2 * upkeep.SPARE_NODES + 3 * growth.SPARE_PER_NEEDED
+    with pytest.raises(BoundaryTooLarge, match="buffer_ratio"):
+        miner.boundary()
+    miner.append([[2]])
+    assert supports(miner.patterns()) == expected | {((2,),): 100}
+
+
+def test_a_runaway_search_names_its_remedies_and_the_miner_recovers():
+    miner = everspan.Miner(min_support=0.5, max_patterns=1000)
+    miner.append([list(range(80))])
+    with pytest.raises(TooManyPatterns, match=r"max_patterns.*min_count.*max_length"):
+        miner.patterns()
+    miner.append([[1, 2], [1], [3]])
+    assert supports(miner.patterns()) == {
+        ((1,),): 3, ((2,),): 2, ((3,),): 2, ((1,), (2,)): 2,
+    }  # fmt: skip
+
+
+def test_max_patterns_allows_exactly_that_many():
+    assert len(everspan.mine([list("abc")], min_count=1, max_patterns=7)) == 7
+    with pytest.raises(TooManyPatterns):
+        everspan.mine([list("abc")], min_count=1, max_patterns=6)
+
+
+def test_an_update_that_only_lifts_recorded_patterns_meets_max_patterns():
+    miner = everspan.Miner(min_count=10, max_patterns=6, algorithm="incspan_plus")
+    miner.append([list("abc")] * 9)
+    assert len(miner.patterns()) == 0
+    miner.append([list("abc")])
+    with pytest.raises(TooManyPatterns):
+        miner.patterns()
+
+
+@pytest.mark.parametrize("limits", [{}, {"max_gap": 1}])
+def test_patterns_can_be_thousands_deep(limits):
+    miner = everspan.Miner(min_count=2, **limits)
+    miner.append([["a"] * 3000] * 2)
+    assert len(miner.patterns()) == 3000
+    miner.append([["a"] * 2000])
+    assert sorted(found.support for found in miner.patterns()[::1000]) == [2, 3, 3]
+
+
+def test_top_k_is_not_lost_in_an_explosion_just_below_its_threshold():
+    data = [list(range(100, 160))] * 40 + [[1, 2, 3]] * 41
+    result = everspan.mine(data, top_k=4, min_length=2)
+    assert [found.support for found in result] == [41] * 4
+
+
+def test_an_update_recounts_little_and_equals_a_fresh_mine():
+    data = clicks(4000)
+    miner = everspan.Miner(min_support=0.01)
+    miner.append(data[:3960])
+    built = miner.refresh()
+    for start in range(3960, 4000, 4):
+        miner.append(data[start : start + 4])
+        report = miner.refresh()
+        assert report.incremental
+        assert report.recounted_nodes < built.recounted_nodes / 10
+    assert supports(miner.patterns()) == supports(everspan.mine(data, min_support=0.01))
+
+
+def test_a_batch_as_large_as_the_data_is_mined_afresh():
+    miner = everspan.Miner(min_support=0.05)
+    for seed in range(2):
+        miner.append(clicks(4000, seed))
+        assert not miner.refresh().incremental
+
+
+def test_progress_rises_to_the_end_and_a_monitor_can_stop_a_search(monkeypatch):
+    monkeypatch.setattr(Crew, "work_per_task", 10_000)
+    seen = []
+    result = everspan.mine(clicks(2000), min_count=20, monitor=seen.append)
+    done = [progress.done for progress in seen]
+    assert done == sorted(done)
+    assert 0.1 < done[len(done) // 2] < 0.9
+    assert (done[-1], seen[-1].patterns) == (pytest.approx(1), len(result))
+
+    def stop(progress):
+        raise KeyboardInterrupt
+
+    miner = everspan.Miner(min_count=20)
+    miner.append(clicks(2000))
+    with pytest.raises(KeyboardInterrupt):
+        miner.patterns(monitor=stop)
+    assert supports(miner.patterns()) == supports(result)
+
+
+@pytest.mark.parametrize("events", [[1, 2, 3], [[1, 2], 3]])
+def test_projections_larger_than_a_walkers_first_room(events):
+    result = everspan.mine([events] * 100_000 + [[3, 1]] * 5, min_count=6)
+    assert sorted(supports(result).values()) == [100_000] * 5 + [100_005] * 2
+
+
+@pytest.mark.parametrize("threads", [0, -1, "2", 1.5])
+def test_a_wrong_number_of_threads_is_named(threads):
+    with pytest.raises(InvalidOptions, match="threads"):
+        everspan.mine([["a"]], min_count=1, threads=threads)
