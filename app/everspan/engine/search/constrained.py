@@ -85,6 +85,7 @@ def _extend(model: Constrained, space: Workspace, delivering: bool) -> int:
         last_track = track
     if not delivering:
         space.walk[0].keys = found
+        space.walk[0].work += read + frame.end - frame.begin
     return read
 
 

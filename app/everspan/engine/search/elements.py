@@ -90,4 +90,5 @@ def _extend(model: Elements, space: Workspace, delivering: bool) -> int:
         read += row - begin
     if not delivering:
         space.walk[0].keys = found
+        space.walk[0].work += read + frame.end - frame.begin
     return read

@@ -12,8 +12,10 @@ from everspan.engine.arrays import Ints
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows
 from everspan.engine.search import dense
-from everspan.engine.search.projection import count, project, share, start
-from everspan.engine.search.workspace import Workspace, count_once, deliver
+from everspan.engine.search.dense_update import update_few
+from everspan.engine.search.gains import Update
+from everspan.engine.search.projection import count, project, share, start, update_directly
+from everspan.engine.search.workspace import UNLOADED, Workspace, count_once, deliver
 from everspan.engine.tree import JOINED, NONE
 
 IN_CORPUS, IN_COPY, IN_BITMAPS = range(3)
@@ -43,7 +45,7 @@ def _share(model: Plain, space: Workspace, entry: int, is_first: bool) -> float:
 def _count(model: Plain, space: Workspace) -> int:
     frame = space.frames[0]
     if frame.layout == IN_BITMAPS:
-        return dense.count(model.bitmaps, space)
+        return dense.count(model.bitmaps, space, model.has_itemsets)
     tokens = model.rows.tokens if frame.layout == IN_CORPUS else model.copies
     found, read, last_track = 0, 0, NONE
     for index in range(frame.begin, frame.end):
@@ -62,15 +64,26 @@ def _count(model: Plain, space: Workspace) -> int:
                 position += 1
         read += position - entry.position
         last_track = track
+    read += frame.end - frame.begin
     space.walk[0].keys = found
-    return read
+    space.walk[0].work += read
+    # Each token may be delivered, and copied.
+    return 2 * read
+
+
+@update_directly.register
+def _update_directly(model: Plain, space: Workspace, update: Update) -> bool:
+    top = space.frames[space.walk[0].depth]
+    if top.begin == UNLOADED or top.layout != IN_BITMAPS or model.has_itemsets:
+        return False
+    return update_few(model.bitmaps, space, update)
 
 
 @project.register
 def _project(model: Plain, space: Workspace, first_child: int) -> None:
     frame = space.frames[0]
     if frame.layout == IN_BITMAPS:
-        dense.project(model.bitmaps, space, first_child)
+        dense.project(model.bitmaps, space, first_child, model.has_itemsets)
         return
     tokens = model.rows.tokens if frame.layout == IN_CORPUS else model.copies
     origin = frame.free
@@ -79,9 +92,9 @@ def _project(model: Plain, space: Workspace, first_child: int) -> None:
         _copy_itemsets(tokens, model.copies, space)
     else:
         _copy_items(tokens, model.copies, space)
-        copy = model.copies[origin : frame.free]
-        if not model.weighted and dense.build(model.bitmaps, space, copy, origin):
-            frame.layout = IN_BITMAPS
+    copy = model.copies[origin : frame.free]
+    if not model.weighted and dense.build(model.bitmaps, space, copy, origin, model.has_itemsets):
+        frame.layout = IN_BITMAPS
 
 
 @inlined

@@ -9,6 +9,7 @@ import numpy as np
 
 from everspan.engine.compiler import by_model, inlined
 from everspan.engine.postings import Postings
+from everspan.engine.search.gains import Update
 from everspan.engine.search.workspace import UNLOADED, Workspace, clear_tally
 
 ModelArrays = Any
@@ -24,7 +25,7 @@ def start(model: ModelArrays, space: Workspace) -> None:
 
 @by_model
 def count(model: ModelArrays, space: Workspace) -> int:
-    """Tally the children of the current node. Returns the number of tokens read."""
+    """Tally the current node's children, and note the work. Returns the room that they need."""
     raise NotImplementedError
 
 
@@ -37,6 +38,12 @@ def project(model: ModelArrays, space: Workspace, first_child: int) -> None:
 def share(model: ModelArrays, space: Workspace, entry: int, is_first: bool) -> float:
     """What an entry, perhaps the first of its track, adds to the probability of its sequence."""
     raise NotImplementedError
+
+
+@by_model
+def update_directly(model: ModelArrays, space: Workspace, update: Update) -> bool:
+    """Update the children of the top of the stack and pop it, if the model has a shortcut."""
+    return False
 
 
 @inlined
@@ -69,9 +76,7 @@ def open_frame(model: ModelArrays, space: Workspace, index: Postings) -> bool:
 def count_children(model: ModelArrays, space: Workspace, output_room: int) -> bool:
     """Tally the current node's children. False, with nothing done, if a visit needs more room."""
     walk, frame = space.walk[0], space.frames[0]
-    tokens = count(model, space) + frame.end - frame.begin
-    # Each token may be copied once and delivered twice.
-    room_needed = frame.free + 3 * tokens + 2
+    room_needed = frame.free + count(model, space) + 2
     if (
         room_needed > len(space.entries)
         or walk.depth + walk.keys >= len(space.frames)
@@ -80,7 +85,7 @@ def count_children(model: ModelArrays, space: Workspace, output_room: int) -> bo
         walk.room_needed = room_needed
         clear_tally(space)
         return False
-    walk.work += tokens + _WORK_PER_NODE
+    walk.work += _WORK_PER_NODE
     return True
 
 

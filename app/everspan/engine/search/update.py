@@ -7,109 +7,71 @@ its own, and so miss a pattern that grows through several small ones.
 
 import numpy as np
 
-from everspan.engine.arrays import Ints, Longs, Record
+from everspan.engine.arrays import Ints, Longs
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.postings import Postings
 from everspan.engine.probability import add_moments
-from everspan.engine.search.goal import Goal
+from everspan.engine.search.gains import Update, add_support, add_to_bound
 from everspan.engine.search.projection import (
     ModelArrays,
     count_children,
     list_probabilities,
     open_frame,
     project_children,
+    update_directly,
 )
 from everspan.engine.search.workspace import Workspace, push_child, push_single
-from everspan.engine.tree import JOINED, NONE, TreeArrays
+from everspan.engine.tree import JOINED, NONE
 
 
 @kernel
-def begin_update(
-    space: Workspace,
-    tree: TreeArrays,
-    singles: Ints,
-    gains: Longs,
-    sign: int,
-    goal: Goal,
-    worn: Ints,
-) -> None:
+def begin_update(space: Workspace, update: Update, singles: Ints, gains: Longs) -> None:
     """Update these single items, and plan the visits to them."""
-    for place in range(len(singles)):
-        node = singles[place]
-        if _gain(space, tree, node, sign * gains[place], goal, worn):
-            push_single(space, node, tree.nodes[node].key)
+    for place, node in enumerate(singles):
+        if add_support(update, space.walk[0], node, gains[place]) or len(update.tree.probability):
+            push_single(space, node, update.tree.nodes[node].key)
 
 
 @kernel
 def walk_update(
-    model: ModelArrays,
-    space: Workspace,
-    changed: Postings,
-    tree: TreeArrays,
-    sign: int,
-    goal: Goal,
-    worn: Ints,
-    most_work: int,
+    model: ModelArrays, space: Workspace, changed: Postings, update: Update, most_work: int
 ) -> None:
-    """Add the `changed` tracks to the supports (`sign` 1) or take them out (-1).
-
-    Lists in `worn` the nodes whose bounds come near the threshold.
-    """
-    walk, frame = space.walk[0], space.frames[0]
+    """Apply the `changed` tracks, until done or out of work or room."""
+    walk, frame, tree = space.walk[0], space.frames[0], update.tree
     while walk.depth and walk.work < most_work:
+        if update_directly(model, space, update):
+            continue
         if not open_frame(model, space, changed):
             return
-        node = tree.nodes[frame.node]
-        if node.first_child != NONE and not count_children(model, space, len(worn)):
+        has_children = tree.nodes[frame.node].first_child != NONE
+        if has_children and not count_children(model, space, len(update.worn)):
             return
         first_child = walk.depth
         walk.depth -= 1
         if len(tree.probability):
             probabilities = space.probabilities[: list_probabilities(model, space)]
-            add_moments(tree.moments[frame.node], probabilities, sign, goal.method)
+            add_moments(tree.moments[frame.node], probabilities, update.sign, update.goal.method)
             tree.probability[frame.node] = np.nan
-        if node.first_child == NONE:
-            continue
-
-        child = node.first_child
-        while child != NONE:
-            key = np.uint32(tree.nodes[np.uint32(child)].key)
-            tally = space.tally[key]
-            if tally.support:
-                space.tally[np.uint32(key & ~JOINED)].kept = True
-                if _gain(space, tree, child, sign * tally.support, goal, worn):
-                    push_child(space, child, key, False)
-                tally.support = 0
-            elif model.drops_items and space.tally[np.uint32(key ^ JOINED)].occurrences:
-                space.tally[np.uint32(key & ~JOINED)].kept = True
-            child = tree.nodes[np.uint32(child)].next_sibling
-        unrecorded_gain = 0
-        if sign > 0:
-            for index in range(walk.keys):
-                tally = space.tally[np.uint32(space.keys[index])]
-                unrecorded_gain = max(unrecorded_gain, tally.support)
-        _raise_bound(walk, node, frame.node, unrecorded_gain, goal, worn)
-        project_children(model, space, first_child)
+        if has_children:
+            _update_children(space, update)
+            project_children(model, space, first_child)
 
 
 @inlined
-def _gain(space: Workspace, tree: TreeArrays, node: int, gain: int, goal: Goal, worn: Ints) -> bool:
-    """Change a node's support. Returns whether it needs a visit."""
-    changed = tree.nodes[np.uint32(node)]
-    changed.support += gain
-    if changed.first_child != NONE:
-        return True
-    # No child gains more than its parent, and that saves visits to most of the tree.
-    _raise_bound(space.walk[0], changed, node, max(gain, 0), goal, worn)
-    return len(tree.probability) > 0
-
-
-@inlined
-def _raise_bound(
-    walk: Record, node: Record, number: int, gain: int, goal: Goal, worn: Ints
-) -> None:
-    before = node.bound
-    node.bound = min(before + gain, node.support)
-    if node.bound >= goal.needed_from or before < goal.expanded_from <= node.bound:
-        worn[walk.output] = number
-        walk.output += 1
+def _update_children(space: Workspace, update: Update) -> None:
+    walk, nodes, node = space.walk[0], update.tree.nodes, space.frames[0].node
+    child = nodes[node].first_child
+    while child != NONE:
+        key = np.uint32(nodes[np.uint32(child)].key)
+        tally = space.tally[key]
+        if tally.occurrences or space.tally[np.uint32(key ^ JOINED)].occurrences:
+            space.tally[np.uint32(key & ~JOINED)].kept = True
+        if tally.occurrences:
+            if add_support(update, walk, child, tally.support) or len(update.tree.probability):
+                push_child(space, child, key, False)
+            tally.support = 0
+        child = nodes[np.uint32(child)].next_sibling
+    unrecorded = 0
+    for index in range(walk.keys):
+        unrecorded = max(unrecorded, space.tally[np.uint32(space.keys[index])].support)
+    add_to_bound(update, walk, node, unrecorded)

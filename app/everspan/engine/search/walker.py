@@ -14,6 +14,7 @@ from everspan.engine.search.branch import Branch
 from everspan.engine.search.constrained import Constrained, Limits
 from everspan.engine.search.dense import empty_bitmaps
 from everspan.engine.search.elements import Elements
+from everspan.engine.search.gains import Update
 from everspan.engine.search.goal import Goal
 from everspan.engine.search.growth import begin_growth, walk_growth
 from everspan.engine.search.leftovers import leftovers
@@ -66,7 +67,7 @@ class Walker:
         self._numbers: Ints = np.empty(0, np.int32)
         self._masses: Floats = np.empty(0)
         self._taken: Floats = np.empty(0)
-        self._bitmaps = empty_bitmaps(1 << 20)
+        self._bitmaps = empty_bitmaps()
 
     def update(
         self,
@@ -81,17 +82,18 @@ class Walker:
         """Apply changed tracks below single items. Returns the worn nodes, and the work done."""
         walk, most_work = self._walk, SLICE
         model = self._make_room(changed, len(singles))
-        worn = np.empty(len(singles) + 4096, np.int32)
-        begin_update(self._space, tree, singles, gains, sign, goal, worn)
+        update = Update(tree, sign, goal, np.empty(len(singles) + 4096, np.int32))
+        begin_update(self._space, update, singles, gains)
         while walk["depth"]:
-            walk_update(model, self._space, changed.index, tree, sign, goal, worn, most_work)
+            walk_update(model, self._space, changed.index, update, most_work)
             if walk["room_needed"]:
-                worn = with_room(worn, walk["output"] + walk["keys"] + 1)
+                worn = with_room(update.worn, walk["output"] + walk["keys"] + 1)
+                update = update._replace(worn=worn)
                 model = self._make_room(changed, walk["keys"])
             elif walk["depth"]:
                 most_work += SLICE
                 between_slices()
-        return worn[: walk["output"]].copy(), int(walk["work"])
+        return update.worn[: walk["output"]].copy(), int(walk["work"])
 
     def grow(self, data: Data, source: TreeArrays, task: Task) -> Outcome:
         walk, branch = self._walk, task.branch
