@@ -1,8 +1,11 @@
 """Mistakes at the command line get one line that names the cause."""
 
+from pathlib import Path
+
 import pytest
 
 from everspan.cli import main
+from everspan.settings import Settings
 
 
 def refusal(*arguments):
@@ -43,3 +46,8 @@ def test_a_cut_archive_restores_nothing(database_url, empty_database_url, tmp_pa
     monkeypatch.setenv("EVERSPAN_DATABASE_URL", empty_database_url)
     assert "Nothing was changed" in refusal("restore", cut)
     assert not refusal("restore", whole)
+
+
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[2] / "docs/operation.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in manual] == []
