@@ -2,6 +2,7 @@
 
 import resource
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count, islice
 from statistics import median
 from time import perf_counter
@@ -86,8 +87,23 @@ def long_stream() -> None:
         print(f"after {done:,} batches with delete_before: {each:.2f} ms each, peak {peak:.0f} MB")
 
 
+def long_histories(length: int, users: int = 50) -> float:
+    """A batch that gives one more event to each of some users who have `length` already."""
+    batch = base(users * length, timed=True)
+    records = batch.records._replace(starts=np.arange(users + 1) * length)
+    view = new_view("session_gap")
+    milliseconds(view, replace(batch, records=records, ids=range(users)))
+    return median(
+        milliseconds(view, [{"id": id, "events": ["a"], "times": [now]} for id in range(users)])
+        for now in range(2 * users * length, 2 * users * length + 1000, 10)
+    )
+
+
 def main() -> None:
     long_stream()
+    for length in (100, 10_000):
+        each = long_histories(length)
+        print(f"an event each for 50 users with {length:,}, in sessions: {each:.2f} ms")
     small, large = SIZES
     print(
         f"\nms at {small:,} and {large:,} events: first load, then a batch of {RECORDS} sequences"

@@ -2,7 +2,9 @@ import pickle
 import subprocess
 import sys
 from datetime import datetime, timedelta
+from enum import Enum
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -67,6 +69,23 @@ def test_mine_takes_what_was_read_and_filters(tmp_path):
 def test_patterns_hold_the_objects_that_were_given():
     [found] = everspan.mine([[7, 8], ["7", 8]], min_count=2, min_length=2)
     assert [list(event) for event in found.pattern] == [[7], [8]]
+
+
+Page = Enum("Page", "HOME")
+
+
+@pytest.mark.parametrize(
+    ("item", "exclude"),
+    [
+        ("ad", "ad"),
+        (7, {7}),
+        (7, np.array([7])),
+        (Page.HOME, [Page.HOME]),
+        ("ad", {"ad": 1}.keys()),
+    ],
+)
+def test_items_are_excluded_as_they_were_given(item, exclude):
+    assert supports(everspan.mine([["a", item]], min_count=1, exclude=exclude)) == {"a": 1}
 
 
 def test_nothing_to_mine():

@@ -2,9 +2,10 @@
 
 import math
 import re
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from fractions import Fraction
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import (
     BaseModel,
@@ -37,6 +38,14 @@ def _duration(value: object) -> object:
         except ValueError:
             raise ValueError("write a duration such as 90s, 30m, 12h or 2d, or a number") from None
     return value
+
+
+def item_texts(value: object) -> object:
+    """One item or several, as the texts that identify them. What is no item is left to fail."""
+    is_one = isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable)
+    items = [value] if is_one else list(cast(Iterable[object], value))
+    unfit = (list, tuple, set, Mapping, bytes, type(None))
+    return [item if isinstance(item, unfit) else str(item) for item in items]
 
 
 def _refuse_boolean(value: object) -> object:
@@ -132,7 +141,7 @@ class MiningOptions(Options):
     """Split a sequence at pauses longer than this."""
     window_sequences: Count | None = None
     """See only this many most recently changed sequences."""
-    exclude: tuple[str, ...] = ()
+    exclude: Annotated[tuple[str, ...], BeforeValidator(item_texts)] = ()
     """Items to leave out."""
     collapse_repeats: bool = False
     """Merge equal neighbouring events."""

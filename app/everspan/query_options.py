@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from everspan.options import Count, Kind, Options, Share
+from everspan.options import Count, Kind, Options, Share, item_texts
 
 Sort = Literal["support", "length", "probability", "pattern"]
 ChangeKind = Literal["appeared", "vanished", "rose", "fell"]
@@ -12,12 +12,7 @@ ChangeKind = Literal["appeared", "vanished", "rose", "fell"]
 MAX_FILTER_ITEMS = 100
 
 
-def _texts(value: object) -> object:
-    items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-    return [item if isinstance(item, list | tuple | set | None) else str(item) for item in items]
-
-
-Items = Annotated[tuple[str, ...], Field(max_length=MAX_FILTER_ITEMS), BeforeValidator(_texts)]
+Items = Annotated[tuple[str, ...], Field(max_length=MAX_FILTER_ITEMS), BeforeValidator(item_texts)]
 
 
 class PatternChoice(Options):

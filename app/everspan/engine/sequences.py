@@ -53,6 +53,9 @@ class Batch:
     def __len__(self) -> int:
         return len(self.records.starts) - 1
 
+    def __repr__(self) -> str:
+        return f"<Batch of {len(self):,} {self.model} records, {len(self.records.item):,} items>"
+
 
 class Change(NamedTuple):
     """How the sequences that a miner sees have changed: the papers' ODB and LDB.

@@ -27,7 +27,7 @@ def parse_times(values: Sequence[Any], where: Callable[[int], str]) -> tuple[Flo
             if np.abs(times).max() < _EXACT:
                 return times, "number"
         elif types == {str}:
-            times = np.array([_since_epoch(datetime.fromisoformat(text)) for text in values], float)
+            times = np.array([_since_epoch(_from_text(text)) for text in values], float)
             if np.abs(times).max() < _EXACT:
                 return times, "date"
     except (ValueError, OverflowError):
@@ -65,7 +65,7 @@ def _date(value: Any) -> int:
     try:
         if isinstance(value, np.datetime64):
             value = value.astype("datetime64[us]").item()
-        moment = datetime.fromisoformat(value if isinstance(value, str) else value.isoformat())
+        moment = _from_text(value if isinstance(value, str) else value.isoformat())
     except (ValueError, AttributeError):
         raise ValueError(
             "is not a time: give a number, or a date such as 2026-03-01T10:00:00Z"
@@ -74,6 +74,12 @@ def _date(value: Any) -> int:
     if abs(microseconds) > _EXACT:
         raise ValueError("is outside the years 1685 to 2254, in which dates are exact")
     return microseconds
+
+
+def _from_text(text: str) -> datetime:
+    if len(text) > len("20260301") and text.isdigit():
+        raise ValueError  # fromisoformat would read 1701011200123 as a day in 1701.
+    return datetime.fromisoformat(text)
 
 
 def _since_epoch(moment: datetime) -> int:

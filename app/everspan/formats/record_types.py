@@ -29,7 +29,10 @@ def check_types(
 
 @_by_type
 def is_list(kind: type) -> bool:
-    return issubclass(kind, Sequence | np.ndarray) and not issubclass(kind, str | bytes)
+    is_series = hasattr(kind, "to_list")
+    return is_series or (
+        issubclass(kind, Sequence | np.ndarray) and not issubclass(kind, str | bytes)
+    )
 
 
 @_by_type

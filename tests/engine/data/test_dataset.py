@@ -123,6 +123,13 @@ def test_delete_before_needs_times():
         dataset_of([["a"]]).apply(to_batch(delete_before=3))
 
 
+def test_events_decide_the_kind_of_time_and_a_deletion_does_not():
+    dataset = Dataset()
+    dataset.apply(to_batch(delete_before=3))
+    dataset.apply(to_batch([["a"]]))
+    assert dataset.record("#1") == {"id": "#1", "events": [["a"]]}
+
+
 def test_the_arrays_of_a_batch_stay_the_callers():
     batch, dataset = to_batch([timed("c", a=1, b=2)]), Dataset()
     dataset.apply(batch)

@@ -99,8 +99,7 @@ class Dataset:
             self.vocabulary.truncate(known_items)
             raise
 
-        if self.time_kind is None and not self.rows.living:
-            self.time_kind = batch.time_kind
+        self.time_kind = self._time_kind_after(batch)
         self.ids.skip_serials(deleted_ids + targets.texts)
         if deletions is not _NO_DELETIONS:
             self._delete(deletions)
@@ -215,6 +214,11 @@ class Dataset:
         if self.model == "element" and batch.time_kind and starts[-1]:
             checks.check_timed_elements(starts, columns, batch.time_kind, describe)
 
+    def _time_kind_after(self, batch: Batch) -> TimeKind | None:
+        only_deletes = batch.delete_before is not None and not len(batch.records.item)
+        is_settled = self.time_kind or self.rows.living
+        return self.time_kind if is_settled or only_deletes else batch.time_kind
+
     def _columns_of(self, batch: Batch) -> Columns:
         records = batch.records
         columns: Columns = {
@@ -225,7 +229,7 @@ class Dataset:
             columns["instance"] = _for_kernels(records.instance, np.int32)
         if self.model != "certain":
             columns["probability"] = np.asarray(records.probability, np.float64)
-        if self.time_kind or (batch.time_kind and not self.rows.living):
+        if self._time_kind_after(batch):
             columns["time"] = _for_kernels(records.time, np.float64)
             stamps = np.arange(self._records + 1, self._records + 1 + len(batch))
             columns["stamp"] = stamps.repeat(np.diff(records.starts))
