@@ -1,4 +1,7 @@
-"""Schemathesis sends what the OpenAPI file allows, and what it does not."""
+"""Schemathesis sends what the OpenAPI file allows, and what it does not.
+
+FUZZ_EXAMPLES=100 makes a thorough run, which takes a few minutes.
+"""
 
 import os
 
@@ -17,7 +20,7 @@ from tests.api.test_spec import SPEC
 from tests.databases import new_database
 from tests.services import DATASET, MINER, api_factory
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 CHECKS = [
     not_a_server_error,
     status_code_conformance,

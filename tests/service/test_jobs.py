@@ -7,6 +7,7 @@ from everspan.engine.miner import DatasetMiner
 from everspan.engine.progress import Progress
 from everspan.errors import MinerFailed
 from everspan.service import sweeps
+from everspan.service.cache import Cache
 from everspan.service.runner import Runner
 from everspan.store.database import DATABASE_AWAY, connect
 from tests.databases import url_of
@@ -142,6 +143,22 @@ def test_a_job_past_a_limit_fails_and_names_it(start_api, gate, limit):
     with pytest.raises(MinerFailed, match=f"EVERSPAN_{next(iter(limit)).upper()}") as failed:
         api.published()
     assert failed.value.cause == "job-limit-exceeded"
+
+
+def test_a_job_that_ran_out_of_memory_beside_another_gets_a_turn_alone(api, gate, monkeypatch):
+    held_job(api, gate)
+    state = DatasetMiner.state
+
+    def state_if_alone(miner):
+        if gate.holding:
+            raise MemoryError
+        return state(miner)
+
+    monkeypatch.setattr(DatasetMiner, "state", state_if_alone)
+    # The cache is cleared on the way to the second try.
+    monkeypatch.setattr(Cache, "clear", lambda _: gate.opened.set())
+    quick = api.ok("POST", f"{DATASET}/miners", {"name": "quick", "min_count": 1, "max_length": 1})
+    assert api.finished(quick["job"]).items() >= {"status": "succeeded", "attempts": 2}.items()
 
 
 def test_a_crash_fails_the_job_and_spares_the_worker(api, monkeypatch):

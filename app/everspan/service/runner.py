@@ -30,6 +30,8 @@ class _Turns:
     """Lets jobs run side by side, or one of them alone."""
 
     def __init__(self, places: int) -> None:
+        self.holders: set[int] = set()
+        """The threads whose turn it is."""
         self._places = places
         self._free = threading.Semaphore(places)
         self._line = threading.Lock()
@@ -40,9 +42,11 @@ class _Turns:
         with self._line:
             for _ in range(places):
                 self._free.acquire()
+        self.holders.add(threading.get_ident())
         try:
             yield
         finally:
+            self.holders.remove(threading.get_ident())
             self._free.release(places)
 
 
@@ -101,7 +105,7 @@ class Runner:
                 jobs.lock_owner(connection, job.owner)
                 jobs.requeue(connection, job)
         except MemoryError:
-            if not alone:
+            if not alone and self._shares_memory():
                 raise
             detail = (
                 f"the job ran out of memory; EVERSPAN_MAX_JOB_BYTES allows "
@@ -117,6 +121,10 @@ class Runner:
             self._fail(job, "internal-error", "the job crashed; the worker's log has the cause")
         else:
             _log.info("job succeeded", kind=job.kind, seconds=round(attempt.seconds, 3))
+
+    def _shares_memory(self) -> bool:
+        has_full_cache = self._sessions.nbytes > memory_limit(self._settings) // 10
+        return has_full_cache or len(self._turns.holders) > 1
 
     def _fail(self, job: Job, code: str, detail: str, *, halt: bool = False) -> None:
         _log.warning("job failed", kind=job.kind, code=code)
