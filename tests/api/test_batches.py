@@ -1,9 +1,12 @@
 import gzip
 import json
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from everspan.service import batches
 from tests.services import DATASET
 
 BATCHES = f"{DATASET}/batches"
@@ -91,6 +94,28 @@ def test_a_refused_batch_stores_nothing(api):
 
     assert api.ok("GET", f"{DATASET}/sequences/c1")["events"] == [["a"]]
     assert api.append(c2="b") == 2
+
+
+def test_large_bodies_take_turns(start_api, api, monkeypatch):
+    api, append, inside, most = start_api(workers=0), batches.append, set(), []
+
+    def counted_append(*arguments):
+        inside.add(threading.get_ident())
+        time.sleep(0.05)
+        most.append(len(inside))
+        inside.remove(threading.get_ident())
+        return append(*arguments)
+
+    def post(path):
+        body = b'{"id": "c1", "events": []}' if path == IMPORTS else b"{}"
+        api.ok("POST", path, content=body + b" " * 2**20, headers=JSON)
+
+    monkeypatch.setattr(batches, "append", counted_append)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(post, [BATCHES, IMPORTS] * 3))
+    assert max(most) <= 2
+    swarm = api.post(BATCHES, content=b"[" + b"[]," * 8_000_000 + b"1]", headers=JSON)
+    assert "8,000,000 lists" in swarm.json()["detail"]
 
 
 def test_a_batch_too_large_to_read_back_is_refused(api, monkeypatch):

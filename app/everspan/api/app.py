@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from everspan.api.bodies import LARGE_BODIES_AT_ONCE
 from everspan.api.console import mount_console
 from everspan.api.dependencies import answer_pending
 from everspan.api.operation import equip
@@ -48,6 +49,7 @@ def create_app(settings: Settings) -> FastAPI:
         separate_input_output_schemas=False,
     )
     app.state.service = Service(settings)
+    app.state.large_bodies = asyncio.Semaphore(LARGE_BODIES_AT_ONCE)
     for router in ROUTERS:
         app.include_router(router)
     mount_console(app)

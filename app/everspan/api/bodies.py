@@ -1,8 +1,10 @@
 """Reading the bodies of requests, within the limits."""
 
+import asyncio
 import codecs
 import io
 from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 from fastapi import Request, Response
@@ -13,9 +15,13 @@ from everspan.errors import InvalidData, LimitExceeded, UnsupportedMediaType
 
 MAX_NESTING = 200
 """That of pydantic's JSON parser."""
+MAX_BRACKETS = 8_000_000
+"""A list takes three bytes in a body, and some thirty times that in memory."""
 MAX_OPTIONS_BYTES = 2**20
 MAX_FIELDS = 100
 """With the size of options, this bounds the faults that validation would have to list."""
+LARGE_BODIES_AT_ONCE = 2
+_LARGE_BYTES = 2**20
 
 
 async def read_body(request: Request, setting: str | None) -> bytes:
@@ -33,6 +39,12 @@ async def read_body(request: Request, setting: str | None) -> bytes:
             raise too_large
         body.write(chunk)
     return body.getvalue()
+
+
+def turn_for(request: Request, body: bytes) -> AbstractAsyncContextManager[None]:
+    """A large body grows many times over as it is parsed, so only a few are handled at once."""
+    turns: asyncio.Semaphore = request.app.state.large_bodies
+    return turns if len(body) > _LARGE_BYTES else nullcontext()
 
 
 def media_type(request: Request) -> str:
@@ -63,7 +75,9 @@ class LimitedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_json(request: Request) -> Response:
-            return await handle(_JsonRequest(request, await read_body(request, self.size_setting)))
+            body = await read_body(request, self.size_setting)
+            async with turn_for(request, body):
+                return await handle(_JsonRequest(request, body))
 
         return handle_json if self.body_field else handle
 
@@ -77,6 +91,8 @@ class DataRoute(LimitedRoute):
 def _parse(request: Request, body: bytes) -> Any:
     if media_type(request) != "application/json" or "content-encoding" in request.headers:
         raise UnsupportedMediaType("send plain JSON, with Content-Type: application/json")
+    if len(body) > MAX_BRACKETS and body.count(b"[") + body.count(b"{") > MAX_BRACKETS:
+        raise LimitExceeded(f"the body has over {MAX_BRACKETS:,} lists and objects; split it")
     try:
         value = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -27,8 +29,21 @@ class Stopping(Exception):
     """The worker is shutting down."""
 
 
+class PastMemoryLimit(MemoryError):
+    """The worker holds more than `memory_limit`."""
+
+
 def memory_limit(settings: Settings) -> int:
-    return settings.max_job_bytes or psutil.virtual_memory().total * 3 // 4
+    return settings.max_job_bytes or _installed_memory() * 3 // 4
+
+
+@cache
+def _installed_memory() -> int:
+    """The machine's or, where that is less, the container's."""
+    total = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total
 
 
 class Attempt:
@@ -63,7 +78,7 @@ class Attempt:
         if now - self._measured > _MEMORY_SECONDS:
             self._measured = now
             if psutil.Process().memory_info().rss > memory_limit(self.settings):
-                raise MemoryError
+                raise PastMemoryLimit
         if now - self._reported > _REPORT_SECONDS:
             self._reported = now
             with self.engine.begin() as connection:

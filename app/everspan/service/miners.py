@@ -13,8 +13,8 @@ from everspan.options import MiningOptions, Model
 from everspan.service import datasets, jobs
 from everspan.service.context import Service
 from everspan.service.datasets import StoredDataset
-from everspan.service.jobs import Failure, Job, JobKind, Owner
-from everspan.statuses import MinerStatus, Refresh
+from everspan.service.jobs import Failure, Job, Owner
+from everspan.statuses import JobKind, MinerStatus, Refresh
 from everspan.store import states, tables
 from everspan.store.states import Revision
 from everspan.store.tables import miners

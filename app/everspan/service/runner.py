@@ -16,7 +16,7 @@ from everspan.errors import (
     VersionExpired,
 )
 from everspan.service import compaction, jobs, mining
-from everspan.service.attempt import Attempt, Stopping, Superseded, memory_limit
+from everspan.service.attempt import Attempt, PastMemoryLimit, Stopping, Superseded, memory_limit
 from everspan.service.cache import Cache
 from everspan.service.jobs import Job
 from everspan.settings import Settings
@@ -104,13 +104,14 @@ class Runner:
             with self._engine.begin() as connection:
                 jobs.lock_owner(connection, job.owner)
                 jobs.requeue(connection, job)
-        except MemoryError:
+        except MemoryError as error:
             if not alone and self._shares_memory():
                 raise
+            limit = f"the {memory_limit(self._settings):,} bytes of EVERSPAN_MAX_JOB_BYTES"
             detail = (
-                f"the job ran out of memory; EVERSPAN_MAX_JOB_BYTES allows "
-                f"{memory_limit(self._settings):,} bytes, and a higher threshold or a max_length "
-                "shrinks the search"
+                "the job needed more memory than "
+                f"{limit if isinstance(error, PastMemoryLimit) else 'the system would give'}; "
+                "a higher threshold or a max_length shrinks the search"
             )
             self._fail(job, JobLimitExceeded.code, detail, halt=True)
         except EverspanError as error:

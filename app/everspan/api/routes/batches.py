@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import AsyncIterator
 from operator import attrgetter
 from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request
 
-from everspan.api.bodies import DataRoute, media_type, read_body
+from everspan.api.bodies import DataRoute, media_type, read_body, turn_for
 from everspan.api.dependencies import DATASET_PATH, DatasetDep, ServiceDep, new_router
 from everspan.api.problems import problems
 from everspan.api.schemas.base import PagingByNumber
@@ -39,10 +40,12 @@ Key = Annotated[
 ]
 
 
-async def _file(request: Request) -> bytes:
+async def _file(request: Request) -> AsyncIterator[bytes]:
     if media_type(request).startswith("multipart/"):
         raise UnsupportedMediaType("send the file itself as the body, not a form that holds it")
-    return await read_body(request, "max_import_bytes")
+    file = await read_body(request, "max_import_bytes")
+    async with turn_for(request, file):
+        yield file
 
 
 File = Annotated[bytes, Depends(_file)]
