@@ -33,7 +33,7 @@ _WORK = {
 }
 
 
-def write_log(path: Path, rows: int, as_numbers: bool) -> None:
+def write_log(path: Path, rows: int, as_numbers: bool = False) -> None:
     """Rows in random order: ten for each id, a year of times, and 5,000 skewed items."""
     random = np.random.default_rng(0)
     log = pl.DataFrame(

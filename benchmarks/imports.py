@@ -10,7 +10,7 @@ import httpx
 import polars as pl
 import psutil
 
-from benchmarks.reading import write_log
+from benchmarks.files import write_log
 from benchmarks.runs import best_seconds, load_runs
 from benchmarks.service import call, fresh_page, served_patterns
 from tests.processes import Server

@@ -190,6 +190,12 @@ def test_the_size_limit_holds_once_decompressed():
         read(small, max_bytes=4007)
 
 
+def test_a_small_file_cannot_make_a_huge_table():
+    assert "far fewer cells" in refusal("id,item" + "," * 9000 + "\n1,a" * 9000)
+    with pytest.raises(LimitExceeded, match="columns"):
+        read(b"id,item" + b"," * 20_000 + b"\n1,a")
+
+
 def test_paths_and_options(tmp_path):
     path = tmp_path / "my [log].CSV.gz"
     path.write_bytes(gzip.compress(CLEAN.encode()))

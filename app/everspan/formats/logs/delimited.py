@@ -9,7 +9,7 @@ from itertools import islice
 import polars as pl
 
 from everspan.engine.sequences import Batch
-from everspan.errors import InvalidData
+from everspan.errors import InvalidData, LimitExceeded
 from everspan.formats.logs.columns import Columns, choose_columns
 from everspan.formats.logs.events import log_to_batch
 from everspan.formats.logs.labels import labels_type
@@ -17,6 +17,8 @@ from everspan.formats.logs.layout import Layout, find_layout
 from everspan.formats.logs.log import Log
 from everspan.formats.options import ReadOptions
 
+MAX_COLUMNS = 16_384
+_MOST_CELLS_PER_BYTE = 16
 _ADVICE = "; if each line is a whole sequence, set format to text and set delimiter"
 _FAULTS = {
     "new-line": "a carriage return stands inside the line; save the file with one kind of line end",
@@ -27,6 +29,7 @@ _FAULTS = {
 def read_delimited(data: bytes, options: ReadOptions) -> Batch:
     layout = find_layout(data, options)
     columns = choose_columns(layout.names, layout.width, layout.rows, options, _ADVICE)
+    _check_shape(data, layout.width)
     frame = _parse_if_regular(data, layout, columns)
     if frame is None:
         data = _mended(data, layout)
@@ -50,6 +53,15 @@ def read_delimited(data: bytes, options: ReadOptions) -> Batch:
         repeats = frame.select(pl.all_horizontal(is_name)).to_series()
         log.refuse_any(repeats, "the column names are here again; remove them")
     return log_to_batch(log)
+
+
+def _check_shape(data: bytes, width: int) -> None:
+    """Short rows are filled up with empty cells, so a small file could make a huge table."""
+    if width > MAX_COLUMNS:
+        raise LimitExceeded(f"the file has {width:,} columns; the limit is {MAX_COLUMNS:,}")
+    allowed = _MOST_CELLS_PER_BYTE * len(data) + 10**6
+    if width > _MOST_CELLS_PER_BYTE and width * data.count(b"\n") > allowed:
+        raise InvalidData(f"the table has {width:,} columns, and most rows have far fewer cells")
 
 
 def _parse_if_regular(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame | None:

@@ -15,7 +15,7 @@ _EXACT = 2**53
 """A float64 holds every integer below this one."""
 _MOST_SPELLINGS = 24
 _SAMPLE_ROWS = 2000
-_NUMBER = re.compile(r"[-+]?[0-9.,'\u2019\s]*[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?[0-9.,'\u2019\s]++(?:[eE][-+]?[0-9]+)?")
 _OUT_OF_RANGE = "is outside the years 1685 to 2254"
 
 
