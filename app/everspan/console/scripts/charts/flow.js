@@ -8,11 +8,12 @@ import { d3 } from "./d3.js";
 import { responsive } from "./frame.js";
 
 const BAR_WIDTH = 8;
-const LEAST_COLUMN_WIDTH = 185;
-const LABEL_WIDTH = 170;
-const LABEL_CHARACTERS = 22;
-const GAP = 34;
-const MARGIN = 18;
+const LEAST_COLUMN_WIDTH = 175;
+const LABEL_WIDTH = 150;
+const LABEL_CHARACTERS = 20;
+const GAP = 28;
+const MARGIN = 16;
+const RELAXATIONS = 32;
 const ROOT_HEIGHT = 110;
 const MOST_BAR_HEIGHT_PER_ROW = 26;
 
@@ -53,14 +54,14 @@ function layOut(root, width, height) {
     [width - LABEL_WIDTH, height - MARGIN],
   ];
   const sankey = d3.sankey().nodeAlign(d3.sankeyLeft).nodeSort(null).extent(corners);
-  return sankey.nodeWidth(BAR_WIDTH).nodePadding(GAP)({ nodes, links });
+  return sankey.nodeWidth(BAR_WIDTH).nodePadding(GAP).iterations(RELAXATIONS)({ nodes, links });
 }
 
 /**
  * A sequence counts in every branch that it takes, so the branches may add up to more than their
  * parent. The bands therefore overlap at its middle, where a Sankey diagram would stack them.
  */
-function band({ source, target }) {
+function band({ source, target, index }) {
   const half = (target.y1 - target.y0) / 2;
   const ends = [
     [source.x1, middle(source)],
@@ -71,7 +72,15 @@ function band({ source, target }) {
     .curve(d3.curveBumpX)
     .y0(([, y]) => y - half)
     .y1(([, y]) => y + half);
-  return svg("path.band", { d: outline(ends), style: { "--hue": hueOf(target.data.item) } });
+  // It starts pale, where it runs behind its parent's label.
+  const fade = svg(
+    "linearGradient",
+    { id: `fade-${index}` },
+    svg("stop.pale", { offset: 0.15 }),
+    svg("stop", { offset: 1 }),
+  );
+  const shape = svg("path", { d: outline(ends), fill: `url(#${fade.id})` });
+  return svg("g.band", { style: { "--hue": hueOf(target.data.item) } }, fade, shape);
 }
 
 function station(node, href) {

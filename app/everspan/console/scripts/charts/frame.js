@@ -3,7 +3,7 @@
 import { fill, h, svg } from "../ui/dom.js";
 import { d3 } from "./d3.js";
 
-const HEIGHT = 220;
+const HEIGHT = 250;
 const MARGIN = { top: 24, right: 16, bottom: 42, left: 52 };
 
 /** `draw(width)` gives the picture, and is called again when the width changes. */

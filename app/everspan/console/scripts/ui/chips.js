@@ -3,13 +3,16 @@
 import { patternText } from "../patterns.js";
 import { h } from "./dom.js";
 
-const HUES = [20, 50, 85, 125, 155, 185, 215, 245, 275, 305, 340];
+const FIRST_HUE = 265;
+/** The golden angle, by which items that are met one after another get hues far apart. */
+const HUE_STEP = 137.5;
 
-/** An item has the same colour wherever it shows. The hash is FNV-1a. */
+const hues = new Map();
+
+/** An item keeps its colour in all views. */
 export function hueOf(item) {
-  let hash = 0x811c9dc5;
-  for (const character of item) hash = Math.imul(hash ^ character.codePointAt(0), 0x01000193);
-  return HUES[(hash >>> 0) % HUES.length];
+  if (!hues.has(item)) hues.set(item, (FIRST_HUE + HUE_STEP * hues.size) % 360);
+  return hues.get(item);
 }
 
 export function chip(item, note = null) {

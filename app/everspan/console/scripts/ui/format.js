@@ -5,6 +5,10 @@ import { h } from "./dom.js";
 // The console's words are English, so its numbers are too.
 const LOCALE = "en-US";
 const tenths = new Intl.NumberFormat(LOCALE, { maximumFractionDigits: 1 });
+const alwaysTenths = new Intl.NumberFormat(LOCALE, {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
 const significant = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3 });
 const relative = new Intl.RelativeTimeFormat(LOCALE);
 const calendar = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "short" });
@@ -22,7 +26,10 @@ export const MODELS = {
   element: "Uncertain elements",
 };
 
-export const number = (value) => (Math.abs(value) < 1 ? significant : tenths).format(value);
+export function number(value) {
+  if (Number.isInteger(value)) return value.toLocaleString(LOCALE);
+  return (Math.abs(value) < 1 ? significant : alwaysTenths).format(value);
+}
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
@@ -60,6 +67,16 @@ export function moment(text) {
   const near = seconds > 2 ? "within a minute" : "just now";
   const words = unit ? relative.format(Math.round(seconds / unit.seconds), unit.name) : near;
   return h("time", { datetime: text, title: date(text) }, words);
+}
+
+/** The API names an option as a program would, and a form shows it under its label. */
+export function withLabels(message, options) {
+  const labelOf = (word) => options.find(({ name }) => name === word)?.label;
+  return message
+    .replace(/\bbody(: |\.)/g, "")
+    .replace(/\b[a-z]+(_[a-z]+)+\b|(?<=\bset )[a-z]+/g, (word) =>
+      labelOf(word) ? `“${labelOf(word)}”` : word,
+    );
 }
 
 /** The API's messages may start in lower case. One that starts with an option's name stays so. */

@@ -5,7 +5,6 @@ import { svg } from "./dom.js";
 const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
 const PATHS = {
   alert: `${RING}M12 7.5v5.5M12 16.5v.01`,
-  back: "M19 12H5m6-6-6 6 6 6",
   book: "M6 3h9l4 4v14H6zM14 3v5h5M9.5 13h6M9.5 17h6",
   changes: "M8 19V5m-4 4 4-4 4 4M16 5v14m-4-4 4 4 4-4",
   clock: `${RING}M12 7v5l3.5 2`,
@@ -22,7 +21,7 @@ const PATHS = {
   rules: "M4 9h12M4 15h12M13 5l7 7-7 7",
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zm5 12 4.5 4.5",
   settings: "M4 8h16M4 16h16M9 5v6M15 13v6",
-  theme: `${RING}M12 3v18M12 9l5-4.5M12 15l8-7M14 20l7-6.5`,
+  theme: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5z",
   upload: "M12 16V5M7.5 9.5 12 5l4.5 4.5M5 20h14",
 };
 

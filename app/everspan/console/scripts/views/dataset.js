@@ -101,11 +101,17 @@ function batchTable(batches) {
     Object.entries(EFFECTS)
       .filter(([name]) => batch[name])
       .map(([name, word]) => `${number(batch[name])} ${word}`)
-      .join(", ") || "No change";
+      .join(", ") || "no change";
   const columns = [
-    { label: "Version", cell: ({ version }) => h("strong", version) },
-    { label: "Sequences changed", kind: "main", cell: effects },
-    { label: "Total after", kind: "number", cell: ({ sequences }) => number(sequences) },
+    {
+      label: "Batch",
+      kind: "main",
+      cell: (batch) => [
+        h("strong", `Version ${batch.version}`),
+        h("span.muted", ` · ${effects(batch)}`),
+      ],
+    },
+    { label: "Sequences after", kind: "number", cell: ({ sequences }) => number(sequences) },
     { label: "Arrived", kind: "number", cell: ({ created_at }) => moment(created_at) },
   ];
   return table(columns, batches);

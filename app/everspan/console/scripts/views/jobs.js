@@ -97,7 +97,7 @@ function result(job, cancel) {
   if (patterns == null) return h("span.muted", "Done");
   const details = [
     incremental && `${count(changed_sequences ?? 0, "sequence")} changed`,
-    gained > 0 && `${number(gained)} gained`,
+    gained > 0 && gained < patterns && `${number(gained)} gained`,
     lost > 0 && `${number(lost)} lost`,
     agreed != null && `${agreed ? "agreed" : "DISAGREED"} with the incremental result`,
   ];

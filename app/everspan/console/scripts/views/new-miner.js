@@ -9,7 +9,7 @@ import { toPercentage } from "../ui/format.js";
 import { Outcome, field, freeName, nameInput } from "../ui/forms.js";
 import { pageHeader } from "../ui/page.js";
 import { progress } from "../ui/states.js";
-import { optionFields, optionGroup } from "./miner/options.js";
+import { optionFields, optionGroup, rethrowWithLabels } from "./miner/options.js";
 
 export const FIRST_MINER = "patterns";
 
@@ -48,6 +48,6 @@ export async function newMinerView({ params, signal }) {
 export async function startMiner(dataset, settings, outcome) {
   const onTrial = (share) =>
     outcome.show(progress(`Choosing a threshold: trying ${toPercentage(share)}% of the sequences`));
-  await createMiner(dataset, settings, onTrial);
+  await createMiner(dataset, settings, onTrial).catch(rethrowWithLabels);
   return minerLink(dataset, settings.name);
 }

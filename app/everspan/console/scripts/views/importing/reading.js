@@ -1,11 +1,13 @@
 /** How a file is read: its columns, the other options, and its first rows. */
 
 import { h } from "../../ui/dom.js";
+import { withLabels } from "../../ui/format.js";
 import { field, select } from "../../ui/forms.js";
+import { notice } from "../../ui/states.js";
 import { FORMATS } from "./upload.js";
 
 const ROLES = [
-  { name: "id_column", label: "Sequence", hint: "Whose event it is: a user, a case", hue: 275 },
+  { name: "id_column", label: "Sequence", hint: "Such as a user or a case", hue: 275 },
   { name: "item_column", label: "Item", hint: "What happened", hue: 155 },
   { name: "time_column", label: "Time", hint: "What orders the events", hue: 60, optional: true },
   {
@@ -18,16 +20,16 @@ const ROLES = [
 ];
 
 const AUTOMATIC = ["", "Automatic"];
+const HEADER = {
+  name: "header",
+  label: "First row",
+  choices: [
+    ["true", "Column names"],
+    ["false", "Data"],
+  ],
+};
 const OPTIONS = [
   { name: "format", label: "Format", choices: FORMATS.map((format) => [format, format]) },
-  {
-    name: "header",
-    label: "First row",
-    choices: [
-      ["true", "Column names"],
-      ["false", "Data"],
-    ],
-  },
   { name: "delimiter", label: "Delimiter", example: "Automatic" },
   { name: "encoding", label: "Encoding", example: "utf-8" },
   {
@@ -58,33 +60,50 @@ export function columnFields(preview, options, change) {
   const columns = preview.columns.map((name, index) => [index + 1, labelOf(name, index)]);
 
   function roleField({ name, label, hint, hue, optional }) {
-    const chosen = options[name] ?? preview[name] ?? "";
-    const unset = chosen === "" ? [["", optional ? "Automatic" : "Choose a column"]] : [];
+    const chosen = options[name] ?? preview[name] ?? (preview.problem ? "" : "none");
+    const unset = chosen === "" ? [["", optional ? "Not chosen" : "Choose a column"]] : [];
     const choices = [...unset, ...(optional ? [["none", "None"]] : []), ...columns];
-    // Columns go by number, and then only the option can say whether there is a header.
-    const onchange = ({ target }) => change({ [name]: target.value, header: preview.header });
+    // With columns given by number, the server no longer trusts a header that it has recognised.
+    const header = preview.header || options.header;
+    const onchange = ({ target }) => change({ [name]: target.value, header });
     const control = select({ "data-key": name, onchange }, choices, chosen);
     return field(roleLabel(label, hue), control, hint);
   }
 
-  return columns.length > 0 && h("div.fields", ROLES.map(roleField));
+  if (!columns.length) return null;
+  const firstRow = optionField(HEADER, { header: preview.header || options.header }, change);
+  return h("div.fields", ROLES.map(roleField), firstRow);
 }
 
-/** The options that a problem names come into view, and the rest wait behind a summary. */
-export function optionFields(problem, options, change, disclosure) {
-  function optionField({ name, label, choices, example }) {
-    const onchange = ({ target }) => change({ [name]: target.value || null });
-    const attributes = { "data-key": name, onchange };
-    const control = choices
-      ? select(attributes, [AUTOMATIC, ...choices], options[name])
-      : h("input", { ...attributes, value: options[name], placeholder: example });
-    return field(label, control);
+/** What keeps the file from being imported. */
+export function problemNotice({ problem, columns, id_column, item_column }) {
+  if (columns.length && !(id_column && item_column) && problem.includes("_column")) {
+    return notice(
+      "info",
+      "Choose the columns of the sequence and the item. If each line is a whole sequence, set the format to text under the reading options.",
+    );
   }
+  return notice("warning", withLabels(problem, [...ROLES, HEADER, ...OPTIONS]));
+}
 
+function optionField({ name, label, choices, example }, options, change) {
+  const onchange = ({ target }) => change({ [name]: target.value || null });
+  const attributes = { "data-key": name, onchange };
+  const control = choices
+    ? select(attributes, [AUTOMATIC, ...choices], options[name])
+    : h("input", { ...attributes, value: options[name], placeholder: example });
+  return field(label, control);
+}
+
+/** They wait behind a summary, unless the problem names one. */
+export function optionFields(problem, options, change, disclosure) {
   const isNamed = ({ name }) => new RegExp(`\\b${name}\\b`).test(problem ?? "");
   const open = disclosure.isOpen || OPTIONS.some(isNamed);
   const ontoggle = ({ target }) => (disclosure.isOpen = target.open);
-  const fields = h("div.fields", OPTIONS.map(optionField));
+  const fields = h(
+    "div.fields",
+    OPTIONS.map((option) => optionField(option, options, change)),
+  );
   return h("details.disclosure", { open, ontoggle }, h("summary", "Reading options"), fields);
 }
 

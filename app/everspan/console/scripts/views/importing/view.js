@@ -8,10 +8,10 @@ import { MODELS, count, fileSize, fromPercentage } from "../../ui/format.js";
 import { Outcome, field, freeName, nameInput } from "../../ui/forms.js";
 import { card, pageHeader } from "../../ui/page.js";
 import { Region } from "../../ui/region.js";
-import { notice, progress } from "../../ui/states.js";
+import { progress } from "../../ui/states.js";
 import { FIRST_MINER, startMiner } from "../new-miner.js";
 import { dropZone } from "./drop-zone.js";
-import { columnFields, optionFields, sampleTable } from "./reading.js";
+import { columnFields, optionFields, problemNotice, sampleTable } from "./reading.js";
 import { Upload } from "./upload.js";
 
 let handedOver = null;
@@ -65,9 +65,9 @@ function importSteps(upload, target, signal) {
     return h(
       "div.stack.padded",
       columnFields(preview, upload.options, change),
-      preview.problem ? notice("warning", preview.problem) : verdict(preview, upload),
-      preview.rows.length > 0 && sampleTable(preview),
+      preview.problem ? problemNotice(preview) : verdict(preview, upload),
       optionFields(preview.problem, upload.options, change, disclosure),
+      preview.rows.length > 0 && sampleTable(preview),
     );
   });
 
@@ -91,7 +91,7 @@ function verdict({ sequences, format, model, time_kind }, upload) {
   const facts = [
     `read as ${format === "text" ? "plain text" : format.toUpperCase()}`,
     model !== "certain" && MODELS[model].toLowerCase(),
-    time_kind ? `ordered by ${time_kind}` : "in the order of the file",
+    time_kind ? "ordered by time" : "in the order of the file",
   ];
   const found = `${count(sequences, "sequence")}${upload.isSampled ? " in the first lines" : ""}`;
   return h("p.verdict", h("strong", found), ` · ${facts.filter(Boolean).join(" · ")}`);
@@ -115,8 +115,13 @@ function addition(upload, { name }) {
 
 function creation(upload, datasets) {
   const name = nameInput(freeName(nameFrom(upload.stem), datasets));
-  const share = h("input", { type: "number", min: 0, max: 100, step: "any" });
-  share.placeholder = "Automatic";
+  const share = h("input", {
+    type: "number",
+    min: 0.001,
+    max: 100,
+    step: "any",
+    placeholder: "Automatic",
+  });
   // What has succeeded is not done again when a later step fails and the user retries.
   let isImported = false;
 
@@ -139,7 +144,7 @@ function creation(upload, datasets) {
     return startMiner(name.value, { name: FIRST_MINER, min_support }, outcome);
   }
 
-  const fields = [field("Dataset name", name), field("Minimum support, % of sequences", share)];
+  const fields = [field("Dataset name", name), field("Threshold, % of sequences", share)];
   return { fields, action: "Import and find patterns", run };
 }
 

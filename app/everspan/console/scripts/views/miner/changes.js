@@ -75,17 +75,17 @@ function changeTable(miner, { items }, title, by) {
   const isShare = by === "relative_support";
   const measure = isShare ? by : "support";
   const show = (value) => (value === null ? "–" : (isShare ? percent : number)(value));
-  const amount = isShare ? (share) => `${number(100 * share)} pt` : number;
-  const largest = Math.max(...items.map(({ difference }) => Math.abs(difference)));
+  const amount = isShare ? (share) => `${(100 * share).toFixed(2)} pt` : number;
   // Below the threshold the support is not known, so neither is the difference.
-  const difference = ({ change, difference }) =>
-    h(
-      `div.${toneOf(change)}`,
-      meter(
-        Math.abs(difference) / largest,
-        ["rose", "fell"].includes(change) ? signed(difference, amount) : badge(change),
-      ),
-    );
+  const isMeasured = ({ change }) => change === "rose" || change === "fell";
+  const largest = Math.max(...items.filter(isMeasured).map((row) => Math.abs(row.difference)));
+  const difference = (row) =>
+    isMeasured(row)
+      ? h(
+          `div.${toneOf(row.change)}`,
+          meter(Math.abs(row.difference) / largest, signed(row.difference, amount)),
+        )
+      : badge(row.change);
   const columns = [
     {
       label: title,
@@ -94,7 +94,7 @@ function changeTable(miner, { items }, title, by) {
     },
     { label: "Before", kind: "number", cell: (row) => show(row[`previous_${measure}`]) },
     { label: "Now", kind: "number", cell: (row) => show(row[measure]) },
-    { label: "Change", kind: "measure wide", cell: difference },
+    { label: "Change", kind: "measure", cell: difference },
   ];
   return table(columns, items);
 }

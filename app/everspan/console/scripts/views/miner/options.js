@@ -1,7 +1,7 @@
 /** A miner's options, as a form and in words. */
 
 import { h } from "../../ui/dom.js";
-import { count, fromPercentage, number, toPercentage } from "../../ui/format.js";
+import { count, fromPercentage, number, toPercentage, withLabels } from "../../ui/format.js";
 import { field, select } from "../../ui/forms.js";
 
 /** A kind makes the control for a value, and reads it back. Null stands for the default. */
@@ -65,11 +65,11 @@ const GROUPS = [
       option("min_count", "Number of sequences", COUNT, {
         words: (least) => `at least ${count(least, "sequence")}`,
       }),
-      option("top_k", "Or the top patterns", COUNT, {
+      option("top_k", "Top patterns", COUNT, {
         applies: isCertain,
         words: (top) => `top ${number(top)}`,
       }),
-      option("min_probability", "With a probability of, %", SHARE, {
+      option("min_probability", "Least probability, %", SHARE, {
         applies: isUncertain,
         words: (share) => `probability ≥ ${toPercentage(share)}%`,
         empty: "90",
@@ -78,7 +78,7 @@ const GROUPS = [
   },
   {
     title: "Shape",
-    hint: "Which patterns count. A gap of 1 means that each step directly follows the one before.",
+    hint: "Which patterns count. Gaps and waits are from one step to the next, and a gap of 1 means adjacent.",
     options: [
       option("min_length", "Fewest items", COUNT, {
         words: (least) => least > 1 && `from ${least} items`,
@@ -95,15 +95,15 @@ const GROUPS = [
         applies: hasPositions,
         words: (span) => `span ≤ ${span}`,
       }),
-      option("min_interval", "Least time between steps", DURATION, {
+      option("min_interval", "Shortest wait", DURATION, {
         applies: hasCertainTimes,
         words: (time) => `steps ≥ ${time} apart`,
       }),
-      option("max_interval", "Most time between steps", DURATION, {
+      option("max_interval", "Longest wait", DURATION, {
         applies: hasCertainTimes,
         words: (time) => `steps ≤ ${time} apart`,
       }),
-      option("max_duration", "Most time in all", DURATION, {
+      option("max_duration", "Longest duration", DURATION, {
         applies: hasCertainTimes,
         words: (time) => `within ${time}`,
       }),
@@ -117,7 +117,7 @@ const GROUPS = [
         applies: hasTimes,
         words: (time) => `last ${time}`,
       }),
-      option("window_sequences", "Only the newest sequences", COUNT, {
+      option("window_sequences", "Newest sequences", COUNT, {
         words: (newest) => `newest ${count(newest, "sequence")}`,
       }),
       option("session_gap", "Split at pauses over", DURATION, {
@@ -146,6 +146,8 @@ const GROUPS = [
   },
 ];
 
+const ALL_OPTIONS = GROUPS.flatMap(({ options }) => options);
+
 /** The fields that suit this dataset, filled from `miner` if there is one. */
 export function optionFields(dataset, miner) {
   const readers = [];
@@ -169,10 +171,15 @@ export function optionGroup(title, hint, fields) {
   return h("section", heading, h("div.fields", fields));
 }
 
+/** For a `catch`: throws the server's refusal again, in the words of the form. */
+export function rethrowWithLabels(error) {
+  if (error.status === 422) error.message = withLabels(error.message, ALL_OPTIONS);
+  throw error;
+}
+
 /** Short phrases for the options that shape a miner's result. */
 export function describeOptions(miner, dataset) {
-  return GROUPS.flatMap(({ options }) => options)
-    .filter(({ name, applies }) => miner[name] !== null && applies(dataset))
+  return ALL_OPTIONS.filter(({ name, applies }) => miner[name] !== null && applies(dataset))
     .map(({ name, words }) => words(miner[name]))
     .filter(Boolean);
 }

@@ -6,7 +6,7 @@ import { navigate } from "../../router.js";
 import { confirmDeletion } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
 import { Outcome } from "../../ui/forms.js";
-import { optionFields } from "./options.js";
+import { optionFields, rethrowWithLabels } from "./options.js";
 
 export function settingsTab(miner) {
   const options = optionFields(miner.dataset, miner.state);
@@ -16,7 +16,8 @@ export function settingsTab(miner) {
   const onsubmit = outcome.handle(async () => {
     // What the user left alone is not sent, so it cannot undo a change made elsewhere.
     const isChanged = ([name, value]) => JSON.stringify(value) !== JSON.stringify(initial[name]);
-    await patch(miner.path, Object.fromEntries(Object.entries(options.read()).filter(isChanged)));
+    const changes = Object.fromEntries(Object.entries(options.read()).filter(isChanged));
+    await patch(miner.path, changes).catch(rethrowWithLabels);
     navigate(miner.link("patterns"));
   });
   const onclick = outcome.handle(async () => {

@@ -58,7 +58,7 @@ function schedulesCard(miner) {
     await list.reload();
   });
   const hint =
-    "Run a job at set times. 30 2 * * * is 2:30 each night; @hourly and @weekly work too.";
+    "Run a job at set times, such as @hourly, @weekly or 30 2 * * * (at 2:30 each night).";
   return card({ title: "Schedules", hint }, list.element, form, outcome.element);
 }
 
@@ -67,8 +67,12 @@ function scheduleTable(schedules, removeButton) {
   const columns = [
     { label: "Action", cell: ({ action }) => h("strong", ACTIONS[action]) },
     { label: "When", kind: "main", cell: when },
-    { label: "Last run", cell: ({ last_run_at }) => (last_run_at ? moment(last_run_at) : "never") },
-    { label: "Next run", cell: ({ next_run_at }) => moment(next_run_at) },
+    {
+      label: "Last run",
+      kind: "number",
+      cell: ({ last_run_at }) => (last_run_at ? moment(last_run_at) : "never"),
+    },
+    { label: "Next run", kind: "number", cell: ({ next_run_at }) => moment(next_run_at) },
     { label: "", kind: "number", cell: removeButton },
   ];
   return table(columns, schedules);

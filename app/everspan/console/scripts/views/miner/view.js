@@ -98,10 +98,13 @@ function statusOf({ state, outage }) {
 
 function summarise({ state, dataset }) {
   const { patterns, sequences, version } = state;
-  const result = version !== null && [
-    h("strong", count(patterns, "pattern")),
-    ` in ${count(sequences, "sequence")} at version ${version}`,
-  ];
+  const result =
+    version !== null &&
+    h(
+      "span.result",
+      h("strong", count(patterns, "pattern")),
+      ` in ${count(sequences, "sequence")} at version ${version}`,
+    );
   return [result, describeOptions(state, dataset).map((words) => h("span.tag", words))];
 }
 

@@ -13,7 +13,7 @@ import { emptyState } from "../../ui/states.js";
 import { funnel, statistics } from "./funnel.js";
 import { matchList } from "./matches.js";
 
-const NEXT_ITEMS = 6;
+const NEXT_ITEMS = 5;
 const MEASURES = [
   ["relative_support", "Share"],
   ["support", "Number"],
@@ -40,7 +40,10 @@ export function patternTab(miner, query) {
   miner.onResult(() => matches.refresh());
 
   const steps = { title: "Drop-off by step", hint: "How many sequences get this far." };
-  const next = { title: "Likely next", hint: "What follows this pattern, or its last steps." };
+  const next = {
+    title: "Likely next",
+    hint: "What follows this pattern, or a shorter one with its last step.",
+  };
   const spread = {
     title: "Distribution of support",
     hint: "How likely each support is. The coloured part reaches the threshold.",
@@ -60,7 +63,9 @@ export function patternTab(miner, query) {
       live("history", { pattern: json }, ({ items }) => historyCard(items, query)),
       card(
         next,
-        live("next", { history: json, limit: NEXT_ITEMS }, ({ items }) => nextTable(miner, items)),
+        live("next", { history: json, limit: NEXT_ITEMS }, ({ items }) =>
+          nextTable(miner, pattern, items),
+        ),
       ),
     ),
     card({ title: "Matching sequences", hint: "The earliest match is marked." }, matches.element),
@@ -86,15 +91,23 @@ function historyCard(points, query) {
   return card({ title, hint: "The line breaks where it was not frequent.", actions }, chart);
 }
 
-function nextTable(miner, suggestions) {
-  // Without a part of the pattern to rest on, an item is merely common.
-  const following = suggestions.filter(({ after }) => after.length);
+function nextTable(miner, pattern, suggestions) {
+  // The rest follow an earlier step, or are merely common.
+  const following = suggestions.filter(({ after }) =>
+    after.at(-1)?.some((item) => pattern.at(-1).includes(item)),
+  );
   if (!following.length) {
     return emptyState("flow", "Nothing frequent follows", "Sequences end or scatter here.");
   }
   const basis = ({ item, after }) => {
-    const anchor = patternAnchor([[item]], miner.patternLink([...after, [item]]));
-    return [anchor, h("small", `after ${patternText(after)}`)];
+    const isWhole = patternText(after) === patternText(pattern);
+    const note =
+      !isWhole && h("small", { title: patternText(after) }, `after ${patternText(after)}`);
+    return h(
+      "div.suggestion",
+      patternAnchor([[item]], miner.patternLink([...after, [item]])),
+      note,
+    );
   };
   const columns = [
     { label: "Item", kind: "main", cell: basis },
