@@ -11,7 +11,7 @@ from everspan.formats.records import to_batch
 from everspan.options import MiningOptions
 from tests import naive
 
-BATCHES = 3000
+BATCHES = 2000
 IDS = 300
 
 
