@@ -126,6 +126,13 @@ class Miner:
         """A stored sequence, as a record."""
         return self._dataset.record(id)
 
+    def refresh(self, *, monitor: Monitor | None = None) -> Report:
+        """Bring the patterns up to date now, rather than when they are next asked for."""
+        if self.report is None or self._mined_version < self.version:
+            self.report = self._miner.refresh(monitor)
+            self._mined_version = self.version
+        return self.report
+
     def patterns(self, *, monitor: Monitor | None = None, **filters: Any) -> Result:
         """The frequent patterns of the data as it is now. Takes the filters of `Result.filter`."""
         miner = self._current(monitor)
@@ -166,9 +173,7 @@ class Miner:
         return applied
 
     def _current(self, monitor: Monitor | None) -> DatasetMiner:
-        if self._mined_version < self.version:
-            self.report = self._miner.refresh(monitor)
-            self._mined_version = self.version
+        self.refresh(monitor=monitor)
         return self._miner
 
 

@@ -21,6 +21,7 @@ from everspan.options import MiningOptions
 
 SPARE_NODES = 300_000
 """What a tree may record beyond need, to begin with. The boundary can dwarf the patterns."""
+_RENT = 0
 _WORK_WORTH_SHARING = 20_000
 
 
@@ -39,7 +40,7 @@ class Upkeep:
         self._settled_at: int | None = None
         """No required node has a bound this high, except those in `_due`."""
         self._weighed_at = weighed_at
-        self._last_work = 0
+        self._last_work = self._rent = 0
         self._frequent = 0
 
     def begin_generation(self) -> None:
@@ -127,7 +128,13 @@ class Upkeep:
             targets = (bounds >= worn_from).nonzero()[0].astype(np.int32)
             targets = targets if (bounds[targets] >= goal.needed_from).any() else targets[:0]
         elif any((bounds[nodes] >= goal.needed_from).any() for nodes in due):
+            urgent = np.concatenate(due)
+            urgent = urgent[bounds[urgent] >= goal.needed_from]
             targets = np.concatenate(self._worn)
+            self._rent += len(urgent) + 5
+            if self._rent < _RENT:
+                return urgent
+            self._rent = 0
             targets = targets[bounds[targets] >= worn_from]
         else:
             if len(self._worn) > 64:

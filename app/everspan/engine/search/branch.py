@@ -19,6 +19,8 @@ ON_PATH = 1
 """It needs a visit, or something below it does."""
 LEADS_ON = 2
 """Something below it needs a visit."""
+LITTLE_BELOW = 64
+"""Too little below it needs a visit to repay counting its children and dropping items."""
 ROOT = 4
 ABOVE_ROOT = 8
 COPIED = 16

@@ -52,7 +52,7 @@ def _count(model: Constrained, space: Workspace) -> int:
 
 
 @project.register
-def _project(model: Constrained, space: Workspace, first_child: int) -> None:
+def _project(model: Constrained, space: Workspace, first_child: int, filtering: bool) -> None:
     _extend(model, space, True)
 
 

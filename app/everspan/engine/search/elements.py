@@ -48,7 +48,7 @@ def _count(model: Elements, space: Workspace) -> int:
 
 
 @project.register
-def _project(model: Elements, space: Workspace, first_child: int) -> None:
+def _project(model: Elements, space: Workspace, first_child: int, filtering: bool) -> None:
     _extend(model, space, True)
 
 

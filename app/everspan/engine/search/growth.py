@@ -9,16 +9,18 @@ import numpy as np
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.postings import Postings
 from everspan.engine.probability import MOMENTS, add_moments, tail_by_convolution, tail_from_moments
-from everspan.engine.search.branch import ABOVE_ROOT, LEADS_ON, ROOT, Branch, copy_children
+from everspan.engine.search.branch import ABOVE_ROOT, LEADS_ON, LITTLE_BELOW, ON_PATH, ROOT, Branch, copy_children
 from everspan.engine.search.goal import NEVER, Goal
 from everspan.engine.search.projection import (
     ModelArrays,
-    count_children,
+    count,
+    has_room,
     list_probabilities,
+    most_entries,
     open_frame,
     project_children,
 )
-from everspan.engine.search.workspace import Workspace, push_child, push_single
+from everspan.engine.search.workspace import IN_BITMAPS, Workspace, push_child, push_single
 from everspan.engine.tree import CLOSED, JOINED, NONE, TreeArrays, add_node
 
 SPARE_PER_NEEDED = 3
@@ -54,8 +56,9 @@ def walk_growth(
         if len(tree.probability) and np.isnan(tree.probability[node]):
             _weigh(model, space, tree, goal)
         is_frequent = frame.frequent_prefix and _reaches_count(tree, node, goal)
-        leads_on = tree.marks[node] & (LEADS_ON | ABOVE_ROOT)
-        if not leads_on and not _wants_count(tree, node, is_frequent, goal, walk.spare):
+        is_above_root = tree.marks[node] & ABOVE_ROOT
+        wants_count = not is_above_root and _wants_count(tree, node, is_frequent, goal, walk.spare)
+        if not (wants_count or is_above_root or tree.marks[node] & LEADS_ON):
             walk.depth -= 1
             continue
 
@@ -64,18 +67,52 @@ def walk_growth(
             walk.room_needed, walk.keys = 1, len(branch.origins)
             return
         walk.output, work_before = size, walk.work
-        if not count_children(model, space, len(branch.origins)):
+        counts = wants_count or not tree.marks[node] & LITTLE_BELOW or frame.layout == IN_BITMAPS
+        room = count(model, space) if counts else _list_path(model, space, index, tree)
+        if not has_room(space, room, len(branch.origins)):
             return
         first_child = walk.depth
         walk.depth -= 1
         _keep_recorded(space, tree)
-        if tree.marks[node] & ABOVE_ROOT:
-            walk.work -= _WORK_PER_PATH_WORK * (walk.work - work_before)
-        else:
+        if counts and not is_above_root:
+            if frame.unfiltered:
+                _hide_items_not_in_parent(space, tree)
             _record_children(model, space, branch, is_frequent, goal)
             walk.counted += 1
         _plan_visits(space, branch, is_frequent, goal)
-        project_children(model, space, first_child)
+        project_children(model, space, first_child, counts)
+        if is_above_root:
+            walk.work -= _WORK_PER_PATH_WORK * (walk.work - work_before)
+
+
+@inlined
+def _list_path(model: ModelArrays, space: Workspace, index: Postings, tree: TreeArrays) -> int:
+    """In place of a count, put just the marked children in the tally. Returns their room."""
+    walk, node = space.walk[0], space.frames[0].node
+    marks = ABOVE_ROOT | ROOT if tree.marks[node] & ABOVE_ROOT else ON_PATH
+    walk.keys = room = 0
+    child = tree.nodes[node].first_child
+    while child != NONE:
+        key = tree.nodes[child].key
+        if tree.marks[child] & marks:
+            space.tally[key].occurrences = most_entries(model, space, index.chains[key >> 1].length)
+            space.keys[walk.keys] = key
+            walk.keys, room = walk.keys + 1, room + space.tally[key].occurrences
+        child = tree.nodes[child].next_sibling
+    return room
+
+
+@inlined
+def _hide_items_not_in_parent(space: Workspace, tree: TreeArrays) -> None:
+    """Updates drop what a node has not recorded, so nothing below it may record that."""
+    parent = tree.nodes[tree.nodes[space.frames[0].node].parent]
+    for in_parent in (True, False):
+        sibling = parent.first_child
+        while sibling != NONE:
+            space.tally[tree.nodes[sibling].key & ~JOINED].in_parent = in_parent
+            sibling = tree.nodes[sibling].next_sibling
+        for key in space.keys[: space.walk[0].keys * in_parent]:
+            space.tally[key].support *= space.tally[key & ~JOINED].in_parent
 
 
 @inlined

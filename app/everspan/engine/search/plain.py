@@ -14,12 +14,10 @@ from everspan.engine.corpus import END, Rows
 from everspan.engine.search import dense
 from everspan.engine.search.dense_update import update_few
 from everspan.engine.search.gains import Update
-from everspan.engine.search.projection import count, project, share, start, update_directly
-from everspan.engine.search.workspace import UNLOADED, Workspace, count_once, deliver
+from everspan.engine.search.projection import count, most_entries, project, share, update_directly
+from everspan.engine.search.workspace import IN_BITMAPS, IN_COPY, IN_CORPUS, Workspace, count_once, deliver
 from everspan.engine.tree import JOINED, NONE
 
-IN_CORPUS, IN_COPY, IN_BITMAPS = range(3)
-"""The layouts: what the positions in a frame's entries refer to."""
 
 
 class Plain(NamedTuple):
@@ -31,9 +29,10 @@ class Plain(NamedTuple):
     drops_items: bool = True
 
 
-@start.register
-def _start(model: Plain, space: Workspace) -> None:
-    space.frames[0].layout = space.frames[space.walk[0].depth].layout = IN_CORPUS
+@most_entries.register
+def _most_entries(model: Plain, space: Workspace, postings: int) -> int:
+    frame = space.frames[0]
+    return postings if model.has_itemsets else min(postings, frame.end - frame.begin)
 
 
 @share.register
@@ -74,24 +73,28 @@ def _count(model: Plain, space: Workspace) -> int:
 @update_directly.register
 def _update_directly(model: Plain, space: Workspace, update: Update) -> bool:
     top = space.frames[space.walk[0].depth]
-    if top.begin == UNLOADED or top.layout != IN_BITMAPS or model.has_itemsets:
+    if top.layout != IN_BITMAPS or model.has_itemsets:
         return False
     return update_few(model.bitmaps, space, update)
 
 
 @project.register
-def _project(model: Plain, space: Workspace, first_child: int) -> None:
+def _project(model: Plain, space: Workspace, first_child: int, filtering: bool) -> None:
     frame = space.frames[0]
     if frame.layout == IN_BITMAPS:
         dense.project(model.bitmaps, space, first_child, model.has_itemsets)
         return
     tokens = model.rows.tokens if frame.layout == IN_CORPUS else model.copies
     origin = frame.free
-    frame.layout = IN_COPY
     if model.has_itemsets:
-        _copy_itemsets(tokens, model.copies, space)
-    else:
+        _deliver_itemsets(tokens, model.copies, space, filtering)
+    elif filtering:
         _copy_items(tokens, model.copies, space)
+    else:
+        _seek_items(tokens, space, space.walk[0].depth + 1 - first_child)
+    if not filtering:
+        return
+    frame.layout = IN_COPY
     copy = model.copies[origin : frame.free]
     if not model.weighted and dense.build(model.bitmaps, space, copy, origin, model.has_itemsets):
         frame.layout = IN_BITMAPS
@@ -121,8 +124,24 @@ def _copy_items(tokens: Ints, copies: Ints, space: Workspace) -> None:
 
 
 @inlined
-def _copy_itemsets(tokens: Ints, copies: Ints, space: Workspace) -> None:
-    """A child needs all its matches, since any of them may be joined by a further item."""
+def _seek_items(tokens: Ints, space: Workspace, children: int) -> None:
+    frame, read = space.frames[0], 0
+    for index in range(frame.begin, frame.end):
+        entry = space.entries[np.uint32(index)]
+        position, track, missing = np.int64(entry.position), entry.track, children
+        while missing and tokens[np.uint32(position)] != END:
+            tally = space.tally[np.uint32(tokens[np.uint32(position)])]
+            position += 1
+            if tally.cursor != NONE and tally.last_track != track:
+                tally.last_track, missing = track, missing - 1
+                deliver(space, tally, position, track)
+        read += position - entry.position
+    space.walk[0].work += read // 2
+
+
+@inlined
+def _deliver_itemsets(tokens: Ints, copies: Ints, space: Workspace, copying: bool) -> None:
+    """A child needs its first match, and every other one that a further item could join."""
     frame = space.frames[0]
     free, index = np.int64(frame.free), np.int64(frame.begin)
     while index < frame.end:
@@ -143,13 +162,23 @@ def _copy_itemsets(tokens: Ints, copies: Ints, space: Workspace) -> None:
             apart = space.tally[np.uint32(token & ~JOINED)]
             if apart.kept:
                 copies[np.uint32(free)] = (token & ~JOINED) | joined
-                free, joined = free + 1, JOINED
-                if in_later_event and apart.cursor != NONE:
-                    deliver(space, apart, free, track)
-                if in_matched_event and space.tally[np.uint32(token)].cursor != NONE:
-                    deliver(space, space.tally[np.uint32(token)], free, track)
+                free, joined = free + copying, JOINED
+                match = free if copying else position + 1
+                can_grow = tokens[np.uint32(position + 1)] & JOINED
+                if in_later_event:
+                    _deliver_if_of_use(space, token & ~JOINED, match, track, can_grow)
+                if in_matched_event:
+                    _deliver_if_of_use(space, token, match, track, can_grow)
             position += 1
         index += position == next_match
         copies[np.uint32(free)] = END
-        free += 1
+        free += copying
     frame.free = free
+
+
+@inlined
+def _deliver_if_of_use(space: Workspace, key: int, match: int, track: int, can_grow: int) -> None:
+    tally, delivered = space.tally[np.uint32(key)], END - track
+    if tally.cursor != NONE and (can_grow or tally.last_track != delivered):
+        tally.last_track = delivered
+        deliver(space, tally, match, track)

@@ -30,8 +30,14 @@ def count(model: ModelArrays, space: Workspace) -> int:
 
 
 @by_model
-def project(model: ModelArrays, space: Workspace, first_child: int) -> None:
-    """Deliver the entries of the frames from `first_child` up, leaving out items not `kept`."""
+def project(model: ModelArrays, space: Workspace, first_child: int, filtering: bool) -> None:
+    """Deliver the entries of the frames from `first_child` up. It may drop items not `kept`."""
+
+
+@by_model
+def most_entries(model: ModelArrays, space: Workspace, postings: int) -> int:
+    """A limit on the entries of a child of the current node, whose item has this many postings."""
+    return postings
 
 
 @by_model
@@ -73,10 +79,10 @@ def open_frame(model: ModelArrays, space: Workspace, index: Postings) -> bool:
 
 
 @inlined
-def count_children(model: ModelArrays, space: Workspace, output_room: int) -> bool:
-    """Tally the current node's children. False, with nothing done, if a visit needs more room."""
-    walk, frame = space.walk[0], space.frames[0]
-    room_needed = frame.free + count(model, space) + 2
+def has_room(space: Workspace, entries: int, output_room: int) -> bool:
+    """Whether the children in the tally can be visited. If not, it is cleared."""
+    walk = space.walk[0]
+    room_needed = space.frames[0].free + entries + 2
     if (
         room_needed > len(space.entries)
         or walk.depth + walk.keys >= len(space.frames)
@@ -90,15 +96,16 @@ def count_children(model: ModelArrays, space: Workspace, output_room: int) -> bo
 
 
 @inlined
-def project_children(model: ModelArrays, space: Workspace, first_child: int) -> None:
+def project_children(model: ModelArrays, space: Workspace, first_child: int, filtering: bool) -> None:
     """End the visit: give the frames from `first_child` up their projections."""
     walk, current = space.walk[0], space.frames[0]
     if walk.depth >= first_child:
-        project(model, space, first_child)
+        project(model, space, first_child, filtering)
         for place in range(first_child, walk.depth + 1):
             frame = space.frames[place]
             frame.end, frame.free = space.tally[frame.key].cursor, current.free
             frame.layout, frame.live_slots = current.layout, current.live_slots
+            frame.unfiltered = model.drops_items and not filtering
     clear_tally(space)
 
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from everspan.engine.arrays import Floats, Ints
-from everspan.engine.compiler import kernel
-from everspan.engine.search.branch import LEADS_ON, ON_PATH, cut_branch, graft
+from everspan.engine.search.branch import cut_branch, graft
 from everspan.engine.search.crew import Crew
 from everspan.engine.search.goal import Goal
+from everspan.engine.search.paths import mark_paths
 from everspan.engine.search.walker import Data, Outcome, Task
-from everspan.engine.tree import NONE, Tree, TreeArrays
+from everspan.engine.tree import NONE, Tree
 
 
 class Share(NamedTuple):
@@ -42,9 +42,8 @@ class Settling:
     def run(self, targets: Ints) -> Iterator[None]:
         """Visit these nodes, and all that follows from them. Yields between tasks."""
         tree, crew = self._tree, self._crew
-        marked, singles = np.empty(tree.size, np.int32), np.empty(len(targets), np.int32)
-        marked_count, single_count = _mark_paths(tree.arrays, targets, marked, singles)
-        singles = singles[:single_count]
+        marked = mark_paths(tree, targets)
+        singles = marked[tree.arrays.nodes["parent"][marked] == NONE]
         effort = tree.arrays.nodes["support"][singles].astype(np.float64) ** 2 + 1
         order = effort.argsort()
         waiting = Share(singles[order], effort[order] / effort.sum()).split(crew.size)
@@ -63,7 +62,7 @@ class Settling:
         finally:
             for future in running:
                 future.cancel()
-            tree.arrays.marks[marked[:marked_count]] = 0
+            tree.arrays.marks[marked] = 0
 
     def _submit(self, share: Share) -> Future[Outcome]:
         crew = self._crew
@@ -82,22 +81,3 @@ class Settling:
         weights = share.weights[places] * left["part"]
         self.done = min(1.0, self.done + max(0.0, float(share.weights.sum() - weights.sum())))
         return Share(origins[left["node"]], weights)
-
-
-@kernel
-def _mark_paths(tree: TreeArrays, targets: Ints, marked: Ints, singles: Ints) -> tuple[int, int]:
-    """Mark the targets and the paths to them, and list the single items where those start."""
-    marked_count = single_count = 0
-    for node in targets:
-        while node != NONE and not tree.marks[node]:
-            tree.marks[node] = ON_PATH
-            marked[marked_count] = node
-            marked_count += 1
-            if tree.nodes[node].parent == NONE:
-                singles[single_count] = node
-                single_count += 1
-            node = tree.nodes[node].parent
-    for node in marked[:marked_count]:
-        if tree.nodes[node].parent != NONE:
-            tree.marks[tree.nodes[node].parent] |= LEADS_ON
-    return marked_count, single_count

@@ -14,7 +14,8 @@ from everspan.engine.probability import add_moments
 from everspan.engine.search.gains import Update, add_support, add_to_bound
 from everspan.engine.search.projection import (
     ModelArrays,
-    count_children,
+    count,
+    has_room,
     list_probabilities,
     open_frame,
     project_children,
@@ -44,7 +45,7 @@ def walk_update(
         if not open_frame(model, space, changed):
             return
         has_children = tree.nodes[frame.node].first_child != NONE
-        if has_children and not count_children(model, space, len(update.worn)):
+        if has_children and not has_room(space, count(model, space), len(update.worn)):
             return
         first_child = walk.depth
         walk.depth -= 1
@@ -54,7 +55,7 @@ def walk_update(
             tree.probability[frame.node] = np.nan
         if has_children:
             _update_children(space, update)
-            project_children(model, space, first_child)
+            project_children(model, space, first_child, True)
 
 
 @inlined

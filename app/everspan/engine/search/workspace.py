@@ -20,12 +20,16 @@ FRAME = record_type(
     free=np.int32,
     layout=np.uint8,
     frequent_prefix=np.bool_,
+    unfiltered=np.bool_,
     live_slots=np.int64,
 )
 """A node to visit, with its projection: the entries from `begin` to `end`.
 
-Room from `free` on is the node's to use. `layout` and `live_slots` are the model's.
+Room from `free` on is the node's to use. An `unfiltered` projection may hold items that the
+node's parent has not recorded. Only bitmaps have `live_slots`.
 """
+IN_CORPUS, IN_COPY, IN_BITMAPS = range(3)
+"""The layouts: what the positions in a frame's entries refer to."""
 UNLOADED = -1
 """The `begin` of a single item whose projection is still in the index."""
 
@@ -36,11 +40,12 @@ TALLY = record_type(
     child=np.int32,
     cursor=np.int32,
     kept=np.bool_,
+    in_parent=np.bool_,
     slot=np.uint8,
 )
 """By key, a child of the current node. `cursor` is where its next entry goes, if it is visited.
 
-`kept` and `slot` are about the item, and are held under its key without `JOINED`.
+`kept`, `in_parent` and `slot` are about the item, and are held under its key without `JOINED`.
 """
 
 WALK = record_type(
@@ -142,4 +147,4 @@ def push_single(space: Workspace, node: int, key: int) -> None:
     walk.depth += 1
     frame = space.frames[walk.depth]
     frame.node, frame.key, frame.length, frame.frequent_prefix = node, key, 1, True
-    frame.begin = UNLOADED
+    frame.begin, frame.layout, frame.unfiltered = UNLOADED, IN_CORPUS, False
