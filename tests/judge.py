@@ -17,7 +17,7 @@ def cramp(monkeypatch, random):
     work, spare = random.choice([300, 3000]), random.choice([0, 20, 500])
     for name, value in {
         "search.walker.SLICE": work,
-        "search.crew.SLICE": work,
+        "search.crew.Crew.work_per_task": work,
         "upkeep.SPARE_NODES": spare,
         "miner.SPARE_NODES": spare,
         "upkeep._WORK_WORTH_SHARING": 0,

@@ -47,7 +47,8 @@ class DatasetMiner:
         self._with_boundary: Upkeep | None = None
         self._count = options.count(0)
         self._is_exact = self._has_looked = False
-        self._next_size_check = 0
+        self._unchecked_share = 0.0
+        """How much of the data has changed since the tree was last checked for stale nodes."""
 
     @classmethod
     def resume(
@@ -68,6 +69,7 @@ class DatasetMiner:
         if np.array_equal(codes, np.arange(len(codes))):
             miner._upkeep.generation = state.generation
         miner._count, miner._is_exact, miner._has_looked = state.min_count, True, True
+        miner._unchecked_share = _LARGEST_UPDATE
         miner._with_boundary = miner._upkeep if state.has_boundary else None
         return miner
 
@@ -79,9 +81,10 @@ class DatasetMiner:
         is_first_look, self._has_looked = not self._has_looked, True
         if not self.options.top_k:
             self._count = self.options.count(self.view.size)
-        if len(change.removed_keys) or len(change.added_keys) or not was_exact:
+        changed = change.size
+        if changed or not was_exact:
             self._leave_boundary()
-        incremental = was_exact and self._is_worth_updating(change)
+        incremental = was_exact and self._is_worth_updating(change, changed)
         if incremental:
             self._update(change, monitor)
         else:
@@ -89,11 +92,6 @@ class DatasetMiner:
         self._upkeep.counted = 0
         self._settle(not incremental, monitor)
         self._is_exact = True
-        changed = (
-            len(np.union1d(change.removed_keys, change.added_keys))
-            if len(change.removed_keys)
-            else len(change.added_keys)
-        )
         return Report(incremental, changed, self._upkeep.counted, self._upkeep.tree.size)
 
     def patterns(self) -> PatternTable:
@@ -145,11 +143,11 @@ class DatasetMiner:
                 self._upkeep.begin_generation()
             self._with_boundary = None
 
-    def _is_worth_updating(self, change: Change) -> bool:
+    def _is_worth_updating(self, change: Change, changed: int) -> bool:
         corpus, tree = self._data.corpus, self._upkeep.tree
         if self._data.shape != (self.dataset.model, self.dataset.time_kind):
             return False
-        if not len(change.removed_keys) and not len(change.added_keys):
+        if not changed:
             return True
         if self.options.algorithm == "prefixspan":
             return False
@@ -158,18 +156,17 @@ class DatasetMiner:
         rows = corpus.row_count - corpus.dead_rows + added - removed
         if added + removed > _LARGEST_UPDATE * rows and rows + tree.size > _SMALL:
             return False
-        if tree.size < self._next_size_check:
+        self._unchecked_share += (added + removed) / max(rows, 1)
+        if self._unchecked_share < _LARGEST_UPDATE:
             return True
-        # Nodes are never taken out, so a tree that is mostly stale is replaced.
-        self._next_size_check = tree.size + tree.size // 4
-        useful = np.count_nonzero(tree.nodes["support"] >= self._goal(self._count).recorded_from)
-        return bool(tree.size < 2 * useful + SPARE_NODES)
+        self._unchecked_share = 0.0
+        return not self._upkeep.is_mostly_stale(self._goal(self._count))
 
     def _start_over(self, everything: Change | None, monitor: Monitor | None) -> None:
         keys, sequences = everything[1:] if everything else self.view.contents()
         self._data, self._with_boundary = Searchable(self.dataset, self.options), None
         self._upkeep = Upkeep(Tree(self._uncertain), self.options, self._threads)
-        self._next_size_check = 0
+        self._unchecked_share = 0.0
         _, items, gains = self._data.add(keys, sequences)
         goal = self._goal(self._count)
         self._upkeep.apply(self._data.everything(), items, gains, 1, goal, monitor)

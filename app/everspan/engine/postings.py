@@ -10,11 +10,22 @@ from everspan.engine.corpus import Corpus, Rows, weight_of
 from everspan.engine.tree import JOINED
 
 POSTING = record_type(row=np.int32, track=np.int32, previous=np.int32)
-CHAIN = record_type(length=np.int32, latest=np.int32, last_track=np.int32, gain=np.int64)
+CHAIN = record_type(
+    length=np.int32,
+    latest=np.int32,
+    last_track=np.int32,
+    coming=np.int32,
+    free=np.int32,
+    gain=np.int64,
+)
+"""While tracks are added, `coming` counts an item's rows, and then `free` is its next posting."""
 
 
 class Postings(NamedTuple):
-    """Each item's postings form a chain, from the latest back."""
+    """Each item's postings form a chain, from the latest back.
+
+    Those that were added together are adjacent. Otherwise each link would wait for memory.
+    """
 
     chains: Records
     postings: Records
@@ -57,11 +68,17 @@ def _post(
     items: Ints,
     gains: Longs,
 ) -> tuple[int, int]:
+    for sequence in range(len(ranges)):
+        for track in range(ranges[sequence, 0], ranges[sequence, 1]):
+            for token in rows.tokens[rows.tracks[track].begin : rows.tracks[track].end]:
+                index.chains[np.uint32(token >> 1)].coming += 1
     found = 0
     for sequence in range(len(ranges)):
         for track in range(ranges[sequence, 0], ranges[sequence, 1]):
             for row in range(rows.tracks[track].begin, rows.tracks[track].end):
                 chain = index.chains[rows.tokens[row] >> 1]
+                if chain.coming:
+                    chain.free, chain.coming, size = size, 0, size + chain.coming
                 is_first = chain.gain == 0 or chain.last_track != track
                 gain = rows.tracks[track].weight * is_first
                 if len(rows.probability):
@@ -72,11 +89,11 @@ def _post(
                     items[found] = rows.tokens[row] >> 1
                     found += 1
                 chain.gain += gain
-                posting = index.postings[size]
+                posting = index.postings[chain.free]
                 posting.row, posting.track, posting.previous = row, track, chain.latest
                 if is_first or every_occurrence or rows.tokens[row + 1] & JOINED:
-                    chain.latest, chain.last_track, chain.length = size, track, chain.length + 1
-                    size += 1
+                    chain.latest, chain.last_track = chain.free, track
+                    chain.free, chain.length = chain.free + 1, chain.length + 1
     for place in range(found):
         gains[place] = index.chains[items[place]].gain
         index.chains[items[place]].gain = 0

@@ -67,3 +67,10 @@ class Change(NamedTuple):
     added_keys: Longs
     added: Sequences
     """In normal form, with the dataset's item codes."""
+
+    @property
+    def size(self) -> int:
+        """The number of keys that changed."""
+        if not len(self.removed_keys):
+            return len(self.added_keys)
+        return len({*self.removed_keys.tolist(), *self.added_keys.tolist()})

@@ -20,7 +20,7 @@ def kth_support(tree: Tree, options: MiningOptions) -> int:
     return max(1, int(np.partition(supports, -k)[-k])) if len(supports) >= k else 1
 
 
-def descend(tree: Tree, options: MiningOptions, settle: Callable[[int, float], bool]) -> int:
+def descend(tree: Tree, options: MiningOptions, settle: Callable[[int, int | None], bool]) -> int:
     """Returns the count. `settle(count, most_nodes)` says whether it finished."""
     too_low = 0
     while True:
@@ -32,5 +32,5 @@ def descend(tree: Tree, options: MiningOptions, settle: Callable[[int, float], b
         halfway = (too_low + highest_bound + 2) // 2 if too_low else 0
         attempt = min(max(count, int(_DESCENT * highest_bound), halfway), highest_bound)
         room = max(_NODES_PER_TRY, 4 * (options.top_k or 1), tree.size // 2)
-        if not settle(attempt, np.inf if attempt == highest_bound else tree.size + room):
+        if not settle(attempt, None if attempt == highest_bound else tree.size + room):
             too_low = attempt

@@ -24,7 +24,7 @@ def update_few(bitmaps: Bitmaps, space: Workspace, update: Update) -> bool:
         top.end - top.begin > FEW
         or free + FEW * SLOTS >= len(space.entries)
         or walk.depth + SLOTS >= len(space.frames)
-        or walk.output + SLOTS >= len(update.worn)
+        or walk.output + SLOTS >= len(update.due)
     ):
         return False
     entries = space.entries[top.begin : top.end]

@@ -1,4 +1,4 @@
-"""What a batch does to one node. The caller learns of the nodes whose bounds are getting high."""
+"""What a batch does to one node. The caller learns of the nodes whose bounds get too high."""
 
 from typing import NamedTuple
 
@@ -15,8 +15,8 @@ class Update(NamedTuple):
     sign: int
     """1 to add tracks to the supports, -1 to take them out."""
     goal: Goal
-    worn: Ints
-    """The output: nodes whose bounds came near the threshold."""
+    due: Ints
+    """The output: nodes whose bounds have reached the threshold."""
 
 
 @inlined
@@ -33,9 +33,8 @@ def add_support(update: Update, walk: Record, node: int, amount: int) -> bool:
 @inlined
 def add_to_bound(update: Update, walk: Record, node: int, amount: int) -> None:
     """`amount` is the most that any unrecorded child has of the tracks."""
-    changed, goal = update.tree.nodes[np.uint32(node)], update.goal
-    before = changed.bound
-    changed.bound = min(before + amount * (update.sign > 0), changed.support)
-    if changed.bound >= goal.needed_from or before < goal.expanded_from <= changed.bound:
-        update.worn[walk.output] = node
+    changed = update.tree.nodes[np.uint32(node)]
+    changed.bound = min(changed.bound + amount * (update.sign > 0), changed.support)
+    if changed.bound >= update.goal.needed_from:
+        update.due[walk.output] = node
         walk.output += 1

@@ -10,7 +10,6 @@ from everspan.options import MiningOptions
 
 NEVER = 2**62
 _LOOKAHEAD_DEVIATIONS = 1.5
-_LOOKAHEAD_SHARE = 0.5
 
 
 class Goal(NamedTuple):
@@ -44,7 +43,7 @@ def frequent_goal(options: MiningOptions, count: int, uncertain: bool) -> Goal:
         # Print expands frequent patterns alone. Then almost every batch lifts some leaf over the
         # threshold, and pays for a pass over the data. Supports wander by about √count.
         margin = _LOOKAHEAD_DEVIATIONS * math.sqrt(count) * (UNCERTAIN_UNIT if uncertain else 1)
-        expanded = needed - min(math.floor(margin), int((needed - recorded) * _LOOKAHEAD_SHARE))
+        expanded = needed - min(math.floor(margin), (needed - recorded) // 2)
     return Goal(
         count=count,
         min_probability=options.min_probability - TIE,

@@ -9,7 +9,15 @@ import numpy as np
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.postings import Postings
 from everspan.engine.probability import MOMENTS, add_moments, tail_by_convolution, tail_from_moments
-from everspan.engine.search.branch import ABOVE_ROOT, LEADS_ON, LITTLE_BELOW, ON_PATH, ROOT, Branch, copy_children
+from everspan.engine.search.branch import (
+    ABOVE_ROOT,
+    LEADS_ON,
+    LITTLE_BELOW,
+    ON_PATH,
+    ROOT,
+    Branch,
+    copy_children,
+)
 from everspan.engine.search.goal import NEVER, Goal
 from everspan.engine.search.projection import (
     ModelArrays,

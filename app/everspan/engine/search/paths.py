@@ -7,7 +7,7 @@ from everspan.engine.compiler import kernel
 from everspan.engine.search.branch import LEADS_ON, LITTLE_BELOW, ON_PATH
 from everspan.engine.tree import NONE, Tree, TreeArrays
 
-_LOAD_WORTH_A_COUNT = 3.0
+_LOAD_WORTH_A_COUNT = 10.0
 """A count and a filtered copy pay once the visits below read the node's sequences this often."""
 
 
@@ -16,7 +16,7 @@ def mark_paths(tree: Tree, targets: Ints) -> Ints:
     marked = np.empty(tree.size, np.int32)
     marked = np.sort(marked[: _mark(tree.arrays, targets, marked)])
     parent_places = marked.searchsorted(tree.arrays.nodes["parent"][marked])
-    _weigh(tree.arrays, marked, parent_places, np.zeros(len(marked)), _LOAD_WORTH_A_COUNT)
+    _weigh(tree.arrays, marked, parent_places, np.zeros(len(marked)))
     return marked
 
 
@@ -31,13 +31,11 @@ def _mark(tree: TreeArrays, targets: Ints, marked: Ints) -> int:
 
 
 @kernel
-def _weigh(
-    tree: TreeArrays, marked: Ints, parent_places: Longs, loads: Floats, worth_a_count: float
-) -> None:
+def _weigh(tree: TreeArrays, marked: Ints, parent_places: Longs, loads: Floats) -> None:
     """A node's load is the sum of the supports of the marked nodes below it."""
     for place in range(len(marked) - 1, -1, -1):
         node = tree.nodes[marked[place]]
-        if 0 < loads[place] < worth_a_count * node.support:
+        if 0 < loads[place] < _LOAD_WORTH_A_COUNT * node.support:
             tree.marks[marked[place]] |= LITTLE_BELOW
         if node.parent != NONE:
             tree.marks[node.parent] |= LEADS_ON

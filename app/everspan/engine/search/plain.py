@@ -15,9 +15,15 @@ from everspan.engine.search import dense
 from everspan.engine.search.dense_update import update_few
 from everspan.engine.search.gains import Update
 from everspan.engine.search.projection import count, most_entries, project, share, update_directly
-from everspan.engine.search.workspace import IN_BITMAPS, IN_COPY, IN_CORPUS, Workspace, count_once, deliver
+from everspan.engine.search.workspace import (
+    IN_BITMAPS,
+    IN_COPY,
+    IN_CORPUS,
+    Workspace,
+    count_once,
+    deliver,
+)
 from everspan.engine.tree import JOINED, NONE
-
 
 
 class Plain(NamedTuple):

@@ -96,7 +96,9 @@ def has_room(space: Workspace, entries: int, output_room: int) -> bool:
 
 
 @inlined
-def project_children(model: ModelArrays, space: Workspace, first_child: int, filtering: bool) -> None:
+def project_children(
+    model: ModelArrays, space: Workspace, first_child: int, filtering: bool
+) -> None:
     """End the visit: give the frames from `first_child` up their projections."""
     walk, current = space.walk[0], space.frames[0]
     if walk.depth >= first_child:

@@ -36,11 +36,13 @@ class Settling:
         self._tree, self._data, self._goal, self._crew = tree, data, goal, crew
         self.spare = spare
         """How many more nodes may be recorded that are not needed yet."""
-        self.counted = 0
+        self.counted = self.work = 0
         self.done = 0.0
 
     def run(self, targets: Ints) -> Iterator[None]:
         """Visit these nodes, and all that follows from them. Yields between tasks."""
+        if not len(targets):
+            return
         tree, crew = self._tree, self._crew
         marked = mark_paths(tree, targets)
         singles = marked[tree.arrays.nodes["parent"][marked] == NONE]
@@ -76,6 +78,7 @@ class Settling:
         graft(self._tree, outcome.branch, outcome.size)
         self.spare += outcome.spare
         self.counted += outcome.counted
+        self.work += outcome.work
         origins, left, order = outcome.branch.origins, outcome.leftovers, share.roots.argsort()
         places = order[share.roots.searchsorted(origins[left["root"]], sorter=order)]
         weights = share.weights[places] * left["part"]

@@ -45,7 +45,7 @@ def walk_update(
         if not open_frame(model, space, changed):
             return
         has_children = tree.nodes[frame.node].first_child != NONE
-        if has_children and not has_room(space, count(model, space), len(update.worn)):
+        if has_children and not has_room(space, count(model, space), len(update.due)):
             return
         first_child = walk.depth
         walk.depth -= 1

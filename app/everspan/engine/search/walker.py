@@ -23,10 +23,13 @@ from everspan.engine.search.projection import ModelArrays
 from everspan.engine.search.update import begin_update, walk_update
 from everspan.engine.search.workspace import empty_workspace
 from everspan.engine.tree import TreeArrays
+from everspan.errors import LimitExceeded
 from everspan.options import Model
 
 SLICE = 6_000_000
 """The work, in tokens read, after which a walk hands back control: some hundredths of a second."""
+_MOST_ENTRIES = 2**30 - 1
+"""Room grows by doubling, and is addressed with 32 bits."""
 _MOST_KEPT_ENTRIES = 1 << 22
 
 
@@ -56,6 +59,7 @@ class Outcome(NamedTuple):
     leftovers: Records
     spare: int
     counted: int
+    work: int
 
 
 class Walker:
@@ -79,7 +83,7 @@ class Walker:
         goal: Goal,
         between_slices: Callable[[], None],
     ) -> tuple[Ints, int]:
-        """Apply changed tracks below single items. Returns the worn nodes, and the work done."""
+        """Apply changed tracks below single items. Returns the due nodes, and the work done."""
         walk, most_work = self._walk, SLICE
         model = self._make_room(changed, len(singles))
         update = Update(tree, sign, goal, np.empty(len(singles) + 4096, np.int32))
@@ -87,13 +91,13 @@ class Walker:
         while walk["depth"]:
             walk_update(model, self._space, changed.index, update, most_work)
             if walk["room_needed"]:
-                worn = with_room(update.worn, walk["output"] + walk["keys"] + 1)
-                update = update._replace(worn=worn)
+                due = with_room(update.due, walk["output"] + walk["keys"] + 1)
+                update = update._replace(due=due)
                 model = self._make_room(changed, walk["keys"])
             elif walk["depth"]:
                 most_work += SLICE
                 between_slices()
-        return update.worn[: walk["output"]].copy(), int(walk["work"])
+        return update.due[: walk["output"]].copy(), int(walk["work"])
 
     def grow(self, data: Data, source: TreeArrays, task: Task) -> Outcome:
         walk, branch = self._walk, task.branch
@@ -107,9 +111,15 @@ class Walker:
                 model = self._make_room(data, walk["keys"])
         size, stack = int(walk["output"]), self._space.frames["node"][1 : walk["depth"] + 1].copy()
         left = leftovers(branch.tree, size, task.size, stack)
-        return Outcome(branch.first(size), size, left, int(walk["spare"]), int(walk["counted"]))
+        spare, counted, work = (int(walk[name]) for name in ("spare", "counted", "work"))
+        return Outcome(branch.first(size), size, left, spare, counted, max(work, 0))
 
     def _make_room(self, data: Data, more_frames: int) -> ModelArrays:
+        if self._walk["room_needed"] > _MOST_ENTRIES:
+            raise LimitExceeded(
+                f"the projections along one pattern hold over {_MOST_ENTRIES:,} positions. "
+                "Raise the threshold or set max_length"
+            )
         frames = self._walk["depth"] + more_frames + 1
         self._space = self._space.with_room(data.item_count, frames, self._walk["room_needed"])
         self._walk["room_needed"] = 0
