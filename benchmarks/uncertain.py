@@ -190,17 +190,16 @@ def accuracy(data: Path | None) -> None:
     measures = ("Poisson precision", "Poisson recall", "Normal precision", "Normal recall")
     header("Data", "Count", "min_probability", "Patterns", *measures)
     for model in GENERATORS:
-        runs = [(generated(model), (0.2, 0.3, 0.4, 0.7, 0.9)), (generated(model, m=10), (0.7,))]
-        for (name, records, count), probabilities in runs:
-            dataset = load(to_batch(records))
-            for probability in probabilities:
-                run = partial(mine, dataset, min_count=count, min_probability=probability)
-                exact, scores = spelled(run()).keys(), []
-                for method in ("poisson", "normal"):
-                    found = spelled(run(method=method)).keys()
-                    right = len(found & exact)
-                    scores += [f"{right / len(found):.3f}", f"{right / len(exact):.3f}"]
-                row(name, count, probability, len(exact), *scores)
+        name, records, count = generated(model)
+        dataset = load(to_batch(records))
+        for probability in (0.2, 0.3, 0.4, 0.7, 0.9):
+            run = partial(mine, dataset, min_count=count, min_probability=probability)
+            exact, scores = spelled(run()).keys(), []
+            for method in ("poisson", "normal"):
+                found = spelled(run(method=method)).keys()
+                right = len(found & exact)
+                scores += [f"{right / len(found):.3f}", f"{right / len(exact):.3f}"]
+            row(name, count, probability, len(exact), *scores)
 
 
 def expansion(data: Path | None) -> None:
