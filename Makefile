@@ -3,6 +3,8 @@ PYTHON ?= python3
 UV := $(shell uv --version >/dev/null 2>&1 && command -v uv || echo .tools/bin/uv)
 SYNC := $(UV) sync --frozen --inexact --python $(PYTHON)
 BIN := .venv/bin
+# Not --dist loadfile: it runs only one of Schemathesis's tests, which all have the same id.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # numba's cache does not tell code with bounds checks from code without, so each has a folder.
 CHECKED := NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.boundscheck_cache
@@ -16,10 +18,10 @@ run: $(UV)
 
 test: setup
 	$(BIN)/python -m everspan.precompile
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-bounds: setup
-	$(CHECKED) $(BIN)/pytest tests/engine $(ARGS)
+	$(CHECKED) $(PYTEST) tests/engine $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -33,8 +33,8 @@ def batch(*sequences):
     return json.dumps({"sequences": records}, separators=(",", ":"))
 
 
-def one_record(events_json):
-    return b'{"sequences":[{"id":"s","events":[' + events_json + b"]}]}"
+def empty_events(count):
+    return batch([[]] * count)
 
 
 def shoppers(count):
@@ -60,12 +60,8 @@ unbounded = partial(mine, min_count=2, max_patterns=2**31 - 1)
 # What to send, how to send it, and the settings that differ from the defaults.
 CASES = {
     "a body of 350,000 sequences": (partial(shoppers, 350_000), post, {}),
-    "a body of 22 million empty events": (lambda: one_record(b"[]," * 22_000_000 + b"1"), post, {}),
-    "a body of 22 million empty records": (
-        lambda: b'{"sequences":[' + b"{}," * 22_000_000 + b"{}]}",
-        post,
-        {},
-    ),
+    "a body of 7.9 million empty events": (partial(empty_events, 7_900_000), post, {}),
+    "a body of 22 million empty events": (partial(empty_events, 22_000_000), post, {}),
     "a body of 1 GiB, streamed": (lambda: (b" " * MEBIBYTE for _ in range(1024)), post, {}),
     "a million levels of nesting": (lambda: b"[" * 10**6, post, {}),
     "an item of 50 MiB": (lambda: batch(["x" * 50 * MEBIBYTE]), post, {}),

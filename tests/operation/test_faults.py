@@ -32,7 +32,7 @@ def worker(url, **settings):
 
 @contextmanager
 def jobs_held_up(url):
-    """Stop jobs where they look for a stored state. Gives a function that waits for one to get there."""
+    """Stop jobs where they look for a state. Gives a function that waits for one to get there."""
     waiting = "SELECT pid FROM pg_locks WHERE relation = 'states'::regclass AND NOT granted"
     seen = set()
 
@@ -67,7 +67,10 @@ def test_a_paused_worker_cannot_publish_over_its_successor(url, client):
         assert supports(client, "paused", append(client, "paused", v="c")) == AB | {"c": 3}
         first.stop()
     with psycopg.connect(url) as connection:
-        published = connection.execute("SELECT version FROM states ORDER BY revision").fetchall()
+        published = connection.execute(
+            "SELECT s.version FROM states s JOIN miners m ON m.id = miner_id"
+            " JOIN datasets d ON d.id = dataset_id WHERE d.name = 'paused' ORDER BY s.revision"
+        ).fetchall()
     assert published == [(2,), (3,)]
 
 
