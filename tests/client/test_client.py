@@ -85,7 +85,9 @@ def test_a_manual_miner_gives_its_newest_result_without_waiting(client, name, mi
     client.change_miner(*mined, refresh="manual")
     client.append(name, [["a"]])
     assert client.patterns(*mined).version == 1
-    with pytest.raises(NotReady) as raised:
+    with pytest.raises(NotReady, match="only at version 2"):
+        client.patterns(*mined, min_version=3, wait=0)
+    with pytest.raises(NotReady, match="needs a refresh") as raised:
         client.patterns(*mined, min_version=2, wait=0.1)
     assert raised.value.waiting.dataset_version == 2
     assert client.job(client.refresh(*mined).id, wait=PATIENCE).status == "succeeded"

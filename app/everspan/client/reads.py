@@ -182,8 +182,14 @@ class Reads:
                 return response
             waiting = self._connection.parse(Waiting, response)
             if time.monotonic() >= deadline:
-                state = f"its job is {waiting.job.status}" if waiting.job else "it has no job"
-                raise NotReady(f"{miner!r} is not ready after {wait:g} s: {state}", waiting)
+                reason = _reason(waiting, min_version)
+                raise NotReady(f"{miner!r} is not ready after {wait:g} s: {reason}", waiting)
+
+
+def _reason(waiting: Waiting, min_version: int | None) -> str:
+    if min_version and min_version > waiting.dataset_version:
+        return f"the dataset is only at version {waiting.dataset_version}"
+    return f"its job is {waiting.job.status}" if waiting.job else "it needs a refresh"
 
 
 def _as_json(pattern: PatternLike) -> str:
