@@ -11,7 +11,7 @@ export function responsive(height, draw) {
   const element = h("div.chart", { style: { "min-height": `${height}px` } });
   let drawnWidth = 0;
   const observer = new ResizeObserver(([{ contentRect }]) => {
-    if (!element.isConnected) return observer.disconnect();
+    if (drawnWidth && !element.isConnected) return observer.disconnect();
     if (contentRect.width === drawnWidth) return;
     drawnWidth = contentRect.width;
     // Drawing may bring a scroll bar, and an observer must not resize what it observes.

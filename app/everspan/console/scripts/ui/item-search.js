@@ -84,10 +84,13 @@ export function itemSearch(miner, label, onChoose) {
   return h("div.search", icon("search"), input, h("kbd", { "aria-hidden": "true" }, "/"), list);
 }
 
-/** The item of that very name comes first, then the most frequent of those that contain it. */
+/** That very name comes first, then those that start with it. Ties stay in order of support. */
 function matching(items, text) {
   const wanted = text.trim().toLowerCase();
-  const closeness = ({ item }) => (item === text) + (item.toLowerCase() === wanted);
+  const closeness = ({ item }) => {
+    const name = item.toLowerCase();
+    return (item === text) + (name === wanted) + name.startsWith(wanted);
+  };
   return items
     .filter(({ item }) => item.toLowerCase().includes(wanted))
     .sort((one, other) => closeness(other) - closeness(one))

@@ -37,7 +37,8 @@ export function linkButton(href, symbol, label, style = null) {
  */
 export function table(columns, rows, rowClass = () => null) {
   const shown = columns.filter(Boolean);
-  const heading = ({ label, kind }) => h("th", { scope: "col", class: kind }, label);
+  const heading = ({ label, kind }) =>
+    label ? h("th", { scope: "col", class: kind }, label) : h("td");
   const cells = (row) =>
     shown.map(({ label, cell, kind }) => h("td", { class: kind, "data-label": label }, cell(row)));
   const body = rows.map((row) => h("tr", { class: rowClass(row) }, cells(row)));

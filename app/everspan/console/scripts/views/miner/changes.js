@@ -31,7 +31,10 @@ export function changesTab(miner, query) {
     min: 0,
     placeholder: "previous",
     value: query.get("since"),
-    onchange: () => since.reportValidity() && query.update({ since: since.value }),
+    onchange() {
+      since.max = miner.state.version;
+      if (since.reportValidity()) query.update({ since: since.value });
+    },
   });
   const onchange = ({ target }) => query.update({ by: target.value });
   const tools = [

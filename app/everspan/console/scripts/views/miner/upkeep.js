@@ -73,7 +73,7 @@ function scheduleTable(schedules, removeButton) {
       cell: ({ last_run_at }) => (last_run_at ? moment(last_run_at) : "never"),
     },
     { label: "Next run", kind: "number", cell: ({ next_run_at }) => moment(next_run_at) },
-    { label: "", kind: "number", cell: removeButton },
+    { kind: "number", cell: removeButton },
   ];
   return table(columns, schedules);
 }

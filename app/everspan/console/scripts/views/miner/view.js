@@ -45,7 +45,8 @@ export async function minerView({ params, query, signal }) {
 
   function update() {
     const state = JSON.stringify([miner.state, miner.outage?.message]);
-    if (state === shownState) return;
+    // A click on Cancel is lost if the button is replaced while it is pressed.
+    if (state === shownState || body.matches(":active")) return;
     shownState = state;
     fill(status, badge(statusOf(miner)));
     fill(summary, summarise(miner));

@@ -40,7 +40,7 @@ export function funnel(miner, { steps, pattern, time_kind }) {
       cell: ({ event, index }) =>
         patternAnchor([event], miner.patternLink(pattern.slice(0, index + 1))),
     },
-    { label: "", kind: "main", cell: bar },
+    { label: "Share of the start", kind: "main", cell: bar },
     { label: "Sequences", kind: "number", cell: ({ support }) => h("strong", number(support)) },
     steps.length > 1 && {
       label: "Go on",
