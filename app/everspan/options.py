@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from fractions import Fraction
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import (
@@ -46,6 +47,12 @@ def item_texts(value: object) -> object:
     items = [value] if is_one else list(cast(Iterable[object], value))
     unfit = (list, tuple, set, Mapping, bytes, type(None))
     return [item if isinstance(item, unfit) else str(item) for item in items]
+
+
+@lru_cache
+def _decimal(value: float) -> Fraction:
+    """The number that was typed, rather than the float nearest to it."""
+    return Fraction(repr(value))
 
 
 def _refuse_boolean(value: object) -> object:
@@ -185,9 +192,8 @@ class MiningOptions(Options):
 
     def count(self, sequences: int) -> int:
         """The threshold as a count. Decimal arithmetic makes 0.07 of 100 exactly 7."""
-        share = Fraction(repr(self.min_support or 0))
-        return max(self.min_count or 1, math.ceil(share * sequences))
+        return max(self.min_count or 1, math.ceil(_decimal(self.min_support or 0) * sequences))
 
     def buffer_count(self, count: int) -> Fraction:
         """The least support of a boundary pattern."""
-        return Fraction(repr(self.buffer_ratio)) * count
+        return _decimal(self.buffer_ratio) * count

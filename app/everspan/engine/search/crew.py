@@ -33,16 +33,33 @@ class Crew(ABC):
 class Threads(Crew):
     def __init__(self, size: int | None) -> None:
         self.size = size or usable_cores()
+        self._unstarted: list[Callable[[], None]] = []
 
     def submit(self, data: Data, tree: TreeArrays, task: Task) -> Future[Outcome]:
-        return self.start(run_task, data, tree, task)
+        future: Future[Outcome] = Future()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(run_task(data, tree, task))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        self._unstarted.append(run)
+        return future
+
+    def finished(self, futures: list[Future[Outcome]]) -> list[Future[Outcome]]:
+        # Waking a thread costs as much as a small task, so with few of them the caller works too.
+        runs, self._unstarted = self._unstarted, []
+        own = runs.pop() if runs and len(futures) <= min(self.size, 2) else None
+        for run in runs:
+            self.start(run)
+        if own:
+            own()
+        return super().finished(futures)
 
     def start(self, function: Callable[..., Value], *arguments: Any) -> Future[Value]:
-        if self.size > 1:
-            return _pool(self.size).submit(function, *arguments)
-        finished: Future[Value] = Future()
-        finished.set_result(function(*arguments))
-        return finished
+        return _pool(self.size).submit(function, *arguments)
 
 
 def usable_cores() -> int:
