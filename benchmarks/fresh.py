@@ -11,7 +11,9 @@ from benchmarks.runs import Run, benchmark_runs, best_seconds, data_arguments
 
 
 def our_seconds(run: Run, threads: int | None) -> float:
-    return best_seconds(lambda: everspan.mine(everspan.read(run.path), threads=threads, **run.mining))
+    return best_seconds(
+        lambda: everspan.mine(everspan.read(run.path), threads=threads, **run.mining)
+    )
 
 
 def best_peer(run: Run, singles: int) -> tuple[float, str]:
@@ -23,7 +25,9 @@ def best_peer(run: Run, singles: int) -> tuple[float, str]:
 
 
 def report(runs: list[Run]) -> None:
-    print("| Data | Count | Patterns | Everspan | Fastest peer | Its time | Ratio | 2 threads / 1 |")
+    print(
+        "| Data | Count | Patterns | Everspan | Fastest peer | Its time | Ratio | 2 threads / 1 |"
+    )
     print("|---" * 8 + "|")
     ratios = []
     for run in runs:

@@ -20,7 +20,8 @@ def cramp(monkeypatch, random):
         "search.crew.Crew.work_per_task": work,
         "upkeep.SPARE_NODES": spare,
         "miner.SPARE_NODES": spare,
-        "upkeep._WORK_WORTH_SHARING": 0,
+        "upkeep._MOST_REPLAYED": 1,
+        "search.updating._WORK_WORTH_SHARING": 0,
         "top_k._NODES_PER_TRY": 10,
     }.items():
         monkeypatch.setattr(f"everspan.engine.{name}", value)

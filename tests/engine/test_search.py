@@ -7,7 +7,7 @@ import pytest
 import everspan
 from everspan.engine import miner as miner_module
 from everspan.engine import upkeep
-from everspan.engine.search import growth, walker
+from everspan.engine.search import growth, updating, walker
 from everspan.engine.search.crew import Crew
 from everspan.errors import BoundaryTooLarge, InvalidOptions, TooManyPatterns
 from tests.histories import MODELS, Shape, draw_batch, draw_options
@@ -29,7 +29,8 @@ def test_tiny_tasks_and_any_budget_give_exact_results(model, spare, monkeypatch)
     monkeypatch.setattr(Crew, "work_per_task", 1)
     monkeypatch.setattr(walker, "SLICE", 1)
     monkeypatch.setattr(upkeep, "SPARE_NODES", spare)
-    monkeypatch.setattr(upkeep, "_WORK_WORTH_SHARING", 0)
+    monkeypatch.setattr(upkeep, "_MOST_REPLAYED", 1)
+    monkeypatch.setattr(updating, "_WORK_WORTH_SHARING", 0)
     for seed in range(6):
         draw = random.Random(seed)
         shape = Shape(model, ids=12, event_size=1 + seed % 2)
@@ -143,3 +144,34 @@ def test_projections_larger_than_a_walkers_first_room(events):
 def test_a_wrong_number_of_threads_is_named(threads):
     with pytest.raises(InvalidOptions, match="threads"):
         everspan.mine([["a"]], min_count=1, threads=threads)
+
+
+def test_a_pattern_is_found_below_a_prefix_whose_probability_needs_a_convolution():
+    def record(events, probability):
+        return {"instances": [{"events": list(events), "probability": probability}]}
+
+    miner = everspan.Miner(min_count=1, min_probability=0.3)
+    miner.append([record("ab", 1), record("ac", 1), record("a", 0.5)])
+    miner.refresh()
+    miner.append([record("abc", 1)])
+    assert supports(miner.patterns())[("a",), ("b",), ("c",)] == 1
+
+
+def test_many_small_batches_of_different_children_cause_no_recount():
+    miner = everspan.Miner(min_count=10)
+    miner.append([["a"]] * 200)
+    miner.refresh()
+    for item in range(40):
+        miner.append([["a", item]])
+        assert miner.refresh().recounted_nodes == 0
+
+
+def test_a_tree_that_has_outlived_its_data_is_replaced(monkeypatch):
+    monkeypatch.setattr(upkeep, "SPARE_NODES", 100)
+    miner = everspan.Miner(min_count=2)
+    miner.append({"x": list(range(12)), "y": list(range(12)), "z": [0], "w": [0]})
+    assert miner.refresh().recorded_nodes == 2**12 - 1
+    miner.delete(["x", "y"])
+    miner.refresh()
+    miner.append({"v": [0], "u": [0]})
+    assert miner.refresh().recorded_nodes == 1

@@ -1,6 +1,7 @@
 """Names for the array types, and arrays that grow."""
 
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,12 @@ Record = Any
 Array = TypeVar("Array", bound=NDArray[Any])
 
 
+# For kernels. An index that is known not to be negative saves numba's test for wrapping around, and
+# a counter that starts at 64 bits keeps one type.
+unsigned = cast(Callable[[Any], int], np.uint32)
+widened = cast(Callable[[Any], int], np.int64)
+
+
 def with_room(array: Array, size: int, fill: int | None = None) -> Array:
     """`array`, or a longer copy if it has fewer than `size` rows. Growth is geometric."""
     if size <= len(array):
@@ -26,7 +33,7 @@ def with_room(array: Array, size: int, fill: int | None = None) -> Array:
     grown[: len(array)] = array
     if fill is not None:
         grown[len(array) :] = fill
-    return grown
+    return cast(Array, grown)
 
 
 def record_type(**fields: type[np.generic]) -> np.dtype[np.void]:

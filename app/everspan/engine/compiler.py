@@ -9,11 +9,19 @@ from collections.abc import Callable
 from functools import cache, singledispatch
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Value = TypeVar("Value", covariant=True)
+
+
+class ByModel(Protocol[Value]):
+    def __call__(self, *arguments: Any) -> Value: ...
+
+    def register(self, form: Function, /) -> Function: ...
+
 
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -42,7 +50,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def by_model(declaration: Function) -> Any:
+def by_model(declaration: Callable[..., Value]) -> ByModel[Value]:
     """Declare a step that has a form for each type of its first argument, a named tuple.
 
     Add forms with `@declaration.register`. The choice is made when the caller is compiled.
@@ -55,7 +63,7 @@ def by_model(declaration: Function) -> Any:
 
     options = {**_OPTIONS, "forceinline": True}
     numba.extending.overload(generic, jit_options=options, strict=False)(choose)
-    return generic
+    return cast(ByModel[Value], generic)
 
 
 def _sources(namespace: dict[str, Any], found: set[str]) -> set[str]:

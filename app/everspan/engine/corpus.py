@@ -39,7 +39,7 @@ class Rows(NamedTuple):
     tracks: Records
 
     def first(self, rows: int, tracks: int) -> "Rows":
-        return Rows(*(column[:rows] for column in self[:-1]), self.tracks[:tracks])
+        return Rows._make([*(column[:rows] for column in self[:-1]), self.tracks[:tracks]])
 
 
 class Corpus:
@@ -62,9 +62,11 @@ class Corpus:
         most_rows = self.row_count + len(sequences.item) + most_tracks
         if most_rows > MAX_ROWS:
             raise LimitExceeded(f"a miner can hold {MAX_ROWS // 2:,} items in all its sequences")
-        self.rows = Rows(
-            *(with_room(column, most_rows) if len(column) else column for column in self.rows[:-1]),
-            with_room(self.rows.tracks, self.track_count + most_tracks),
+        grown = [
+            with_room(column, most_rows) if len(column) else column for column in self.rows[:-1]
+        ]
+        self.rows = Rows._make(
+            [*grown, with_room(self.rows.tracks, self.track_count + most_tracks)]
         )
         ranges = np.empty((len(keys), 2), np.int32)
         self.row_count, self.track_count, has_itemsets = _append(

@@ -29,7 +29,7 @@ def frequent_nodes(tree: Columns, count: int, min_probability: float) -> Bools:
         return tree.support >= count
     frequent = tree.probability >= min_probability - TIE
     # The approximations can rate a pattern above its prefix.
-    _need_parents(tree.parent, frequent)
+    need_parents(tree.parent, frequent)
     return frequent
 
 
@@ -57,7 +57,7 @@ def boundary_table(
     if options.algorithm != "incspan_plus":
         shown &= frequent[tree.parent] | (tree.parent == NONE)
     shown |= frequent
-    _need_parents(tree.parent, shown)
+    need_parents(tree.parent, shown)
     return _table(tree, shown, ~frequent, items, options, sequences, count)
 
 
@@ -106,7 +106,8 @@ def fill_probabilities(tree: Columns, goal: Goal) -> None:
 
 
 @kernel
-def _need_parents(parent: Ints, chosen: Bools) -> None:
+def need_parents(parent: Ints, chosen: Bools) -> None:
+    """Leave a node chosen only if all its prefixes are."""
     for node in range(len(parent)):
         chosen[node] &= parent[node] == NONE or chosen[parent[node]]
 

@@ -183,6 +183,7 @@ class DatasetMiner:
         if 2 * data.corpus.dead_rows > data.corpus.row_count:
             self._data = Searchable(self.dataset, self.options)
             self._data.add(*self.view.contents())
+            self._upkeep.tree.anchor(self._data.corpus.track_count)
 
     def _settle(self, afresh: bool, monitor: Monitor | None) -> None:
         data, upkeep = self._data.everything(), self._upkeep

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everspan.engine.arrays import Ints, Longs, Records, record_type, with_room
+from everspan.engine.arrays import Ints, Longs, Records, record_type, unsigned, with_room
 from everspan.engine.compiler import kernel
 from everspan.engine.corpus import Corpus, Rows, weight_of
 from everspan.engine.tree import JOINED
@@ -29,6 +29,8 @@ class Postings(NamedTuple):
 
     chains: Records
     postings: Records
+    first_track: int = 0
+    """A walk leaves out the tracks before this one."""
 
 
 class Index:
@@ -71,7 +73,7 @@ def _post(
     for sequence in range(len(ranges)):
         for track in range(ranges[sequence, 0], ranges[sequence, 1]):
             for token in rows.tokens[rows.tracks[track].begin : rows.tracks[track].end]:
-                index.chains[np.uint32(token >> 1)].coming += 1
+                index.chains[unsigned(token >> 1)].coming += 1
     found = 0
     for sequence in range(len(ranges)):
         for track in range(ranges[sequence, 0], ranges[sequence, 1]):

@@ -8,6 +8,7 @@ Where the search drops items, a bound only speaks of the items that the node's p
 recorded. The others are covered by the parent's bound, or by one further up.
 """
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,8 @@ class TreeArrays(NamedTuple):
     nodes: Records
     marks: Bytes
     """Zero, except during a search."""
+    anchors: Longs
+    """A bound that holds for the tree's first `anchored_tracks` tracks."""
     moments: Longs
     probability: Floats
     """Pr{support >= count}, or NaN while it is not known."""
@@ -47,17 +50,18 @@ class TreeArrays(NamedTuple):
     def with_room(self, size: int) -> "TreeArrays":
         if size <= len(self.nodes):
             return self
-        nodes, marks = with_room(self.nodes, size), with_room(self.marks, size, fill=0)
-        if not len(self.probability):
-            return self._replace(nodes=nodes, marks=marks)
-        moments, probability = with_room(self.moments, size), with_room(self.probability, size)
-        return TreeArrays(nodes, marks, moments, probability)
+        grown = (with_room(array, size) if len(array) else array for array in self)
+        return TreeArrays._make(grown)
+
+    def first(self, size: int) -> "TreeArrays":
+        return TreeArrays._make(array[:size] for array in self)
 
 
 def empty_arrays(room: int, uncertain: bool) -> TreeArrays:
     rows = room if uncertain else 0
     moments = np.empty((rows, MOMENTS), np.int64)
-    return TreeArrays(np.empty(room, NODE), np.zeros(room, np.uint8), moments, np.empty(rows))
+    nodes, marks, anchors = np.empty(room, NODE), np.empty(room, np.uint8), np.empty(room, np.int64)
+    return TreeArrays(nodes, marks, anchors, moments, np.empty(rows))
 
 
 class Tree:
@@ -66,7 +70,7 @@ class Tree:
     def __init__(self, uncertain: bool, room: int = 1 << 16) -> None:
         self.uncertain = uncertain
         self.arrays = empty_arrays(room, uncertain)
-        self.size = 0
+        self.size = self.anchored_tracks = 0
         self.singles: Ints = np.empty(0, np.int32)
         """By item, the node of the pattern that is just that item."""
 
@@ -97,11 +101,17 @@ class Tree:
         """Work out what follows from the nodes' parents and keys."""
         self.singles = np.full(item_count, NONE, np.int32)
         _link_all(self.nodes, self.singles)
+        self.arrays.marks[:] = 0
+
+    def anchor(self, track_count: int) -> None:
+        """Make the anchors hold for all the tracks there are."""
+        self.anchored_tracks = track_count
+        self.arrays.anchors[: self.size] = self.nodes["bound"]
 
     def copy(self) -> "Tree":
-        tree = Tree(self.uncertain, room=0)
-        tree.arrays = TreeArrays(*(array[: self.size + 1].copy() for array in self.arrays))
-        tree.size, tree.singles = self.size, self.singles.copy()
+        tree = copy.copy(self)
+        tree.arrays = TreeArrays._make(array.copy() for array in self.arrays.first(self.size + 1))
+        tree.singles = self.singles.copy()
         return tree
 
 
@@ -110,7 +120,7 @@ def add_node(tree: TreeArrays, node: int, parent: int, key: int, support: int, b
     added = tree.nodes[node]
     added.parent, added.key, added.support, added.bound = parent, key, support, bound
     _link(tree.nodes, node)
-    tree.marks[node] = 0
+    tree.marks[node], tree.anchors[node] = 0, bound
     if len(tree.probability):
         tree.probability[node] = np.nan
 

@@ -2,18 +2,21 @@
 
 import copy
 import secrets
-from collections.abc import Callable
-from concurrent.futures import wait
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 
 from everspan.engine.arrays import Ints, Longs
 from everspan.engine.frequency import frequent_nodes
 from everspan.engine.progress import Monitor, Progress
-from everspan.engine.search.crew import PATIENCE, Crew, Threads
+from everspan.engine.search.crew import Crew, Threads
+from everspan.engine.search.gains import REPLAY
 from everspan.engine.search.goal import Goal
 from everspan.engine.search.settling import Settling
-from everspan.engine.search.walker import Data, borrow_walker
+from everspan.engine.search.updating import Updating
+from everspan.engine.search.walker import Data
 from everspan.engine.state import tree_columns
 from everspan.engine.tree import NONE, Tree
 from everspan.engine.watch import Watch
@@ -22,7 +25,8 @@ from everspan.options import MiningOptions
 
 SPARE_NODES = 300_000
 """What a tree may record beyond need, to begin with. The boundary can dwarf the patterns."""
-_WORK_WORTH_SHARING = 20_000
+_MOST_REPLAYED = 0.3
+"""A replay of a larger share of the data saves too little over a recount."""
 
 
 class Upkeep:
@@ -33,10 +37,10 @@ class Upkeep:
         self.tree = tree
         self.begin_generation()
         self.counted = 0
-        self._options, self._threads = options, threads
-        self._watch = Watch(options.min_probability, weighed_at)
+        self._options, self._updating = options, Updating(threads)
+        self._watch = Watch(weighed_at)
         self._spare = SPARE_NODES
-        self._last_work = self._frequent = 0
+        self._frequent = 0
 
     def begin_generation(self) -> None:
         # Few enough bits to pass through JSON.
@@ -64,26 +68,9 @@ class Upkeep:
     ) -> None:
         """Add tracks to the supports, or take them out. `gains` are those of the single items."""
         singles = self.tree.single_nodes(items, changed.item_count, goal.max_length)
-        # Batches tend to be alike, and waking a thread costs more than a small one.
-        parts = self._threads.size if self._last_work > _WORK_WORTH_SHARING else 1
-
-        def tell() -> None:
-            if monitor:
-                monitor(Progress(self._frequent, 0.0))
-
-        def walk(part: int, between_slices: Callable[[], None]) -> tuple[Ints, int]:
-            with borrow_walker(changed) as walker:
-                chosen = singles[part::parts].copy(), gains[part::parts].copy()
-                return walker.update(changed, self.tree.arrays, *chosen, sign, goal, between_slices)
-
-        others = [self._threads.start(walk, part, lambda: None) for part in range(1, parts)]
-        results = [walk(0, tell)]
-        while others and wait(others, PATIENCE).not_done:
-            tell()
-        results += [other.result() for other in others]
-        self._last_work = sum(work for _, work in results)
-        for due, _ in results:
-            self._watch.report(due, goal)
+        tell = partial(self._tell, monitor, 0.0)
+        due = self._updating.walk(self.tree, changed, singles, gains, sign, goal, tell)
+        self._watch.report(due, goal)
 
     def settle(
         self,
@@ -97,25 +84,44 @@ class Upkeep:
 
         Or, given `most_nodes`, give up at a tree of that size, and return False.
         """
-        targets = self._watch.targets(self.tree, goal, self._spare > 0)
+        targets, is_sweep = self._watch.targets(self.tree, goal, self._spare > 0)
+        track_count, replay_work = len(data.rows.tracks), 0
+        is_recent = self.tree.anchored_tracks >= (1 - _MOST_REPLAYED) * track_count
+        if len(targets) and not is_sweep and is_recent and goal.recorded_from < goal.needed_from:
+            tell = partial(self._tell, monitor, 0.0)
+            targets = self._updating.replay(self.tree, data, targets, goal, tell)
+            replay_work = self._updating.last_work[REPLAY]
+
         settling = Settling(self.tree, data, goal, crew, self._spare)
-        limit = self._options.max_patterns if most_nodes is None else most_nodes
-        seen = 0
-        for _ in settling.run(targets):
-            if monitor or self.tree.size > limit:
-                seen = self._count_frequent(goal, seen)
-            if monitor:
-                monitor(Progress(self._frequent, settling.done))
-            if most_nodes is None and self.tree.size > limit and self._frequent > limit:
-                self._check_max_patterns(goal)
-            if most_nodes is not None and self.tree.size > limit:
+        with closing(settling.run(targets)) as steps:
+            if not self._follow(steps, goal, monitor, most_nodes):
                 return False
-        if most_nodes is None and self.tree.size > limit:
-            self._check_max_patterns(goal)
         self._spare = settling.spare
         self.counted += settling.counted
-        self._watch.settled(goal, settling.work)
+        self._watch.settled(goal, 0 if is_sweep else replay_work + settling.work)
+        if is_sweep:
+            self.tree.anchor(track_count)
         return True
+
+    def _follow(
+        self, steps: Iterator[float], goal: Goal, monitor: Monitor | None, most_nodes: int | None
+    ) -> bool:
+        limit, seen = self._options.max_patterns, 0
+        for done in steps:
+            if monitor or self.tree.size > limit:
+                seen = self._count_frequent(goal, seen)
+            self._tell(monitor, done)
+            if most_nodes is not None and self.tree.size > most_nodes:
+                return False
+            if most_nodes is None and self.tree.size > limit and self._frequent > limit:
+                self._check_max_patterns(goal)
+        if most_nodes is None and self.tree.size > limit:
+            self._check_max_patterns(goal)
+        return True
+
+    def _tell(self, monitor: Monitor | None, done: float) -> None:
+        if monitor:
+            monitor(Progress(self._frequent, done))
 
     def _count_frequent(self, goal: Goal, seen: int) -> int:
         """Count on from node `seen`, roughly on uncertain data. Returns the tree's size."""

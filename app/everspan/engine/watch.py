@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from everspan.engine.arrays import Bools, Ints
-from everspan.engine.frequency import fill_probabilities, frequent_nodes
+from everspan.engine.frequency import fill_probabilities, need_parents
 from everspan.engine.search.goal import Goal
 from everspan.engine.state import tree_columns
 from everspan.engine.tree import Tree
@@ -15,15 +15,13 @@ _NO_NODES: Ints = np.empty(0, np.int32)
 
 @dataclass
 class Watch:
-    min_probability: float
     weighed_at: int | None = None
     """The count for which the tree's probabilities hold."""
     _settled_at: int | None = None
     """No required node has a bound this high, except those in `_reported`."""
     _reported: tuple[Ints, ...] = ()
-    _is_piecemeal: bool = False
-    """False for a first search, and for a sweep."""
-    _piecemeal_work: int = 0
+    _piecemeal_work: int | None = None
+    """Since the last sweep. A tree's first search counts as one."""
 
     def report(self, nodes: Ints, goal: Goal) -> None:
         """An update has raised these bounds, and no others, to the goal's threshold."""
@@ -33,11 +31,10 @@ class Watch:
 
     def settled(self, goal: Goal, work: int) -> None:
         self._settled_at = goal.needed_from
-        self._piecemeal_work += work * self._is_piecemeal
-        self._is_piecemeal = True
+        self._piecemeal_work = (self._piecemeal_work or 0) + work
 
-    def targets(self, tree: Tree, goal: Goal, has_spare: bool) -> Ints:
-        """The nodes that are due and, now and then, all that soon would be."""
+    def targets(self, tree: Tree, goal: Goal, has_spare: bool) -> tuple[Ints, bool]:
+        """The nodes that are due, and whether this is a *sweep*, with all that soon would be."""
         bounds = tree.nodes["bound"]
         if tree.uncertain:
             due = _listed(self._due_on_uncertain_data(tree, goal))
@@ -47,13 +44,15 @@ class Watch:
             due = np.concatenate([_NO_NODES, *self._reported])
             due = due[bounds[due] >= goal.needed_from]
         self._reported, self._settled_at = (), None
+        if self._piecemeal_work is None:
+            return due, True
 
         # Due nodes are reached along paths through most of the data, however few they are. Once
         # that has cost about a fresh mine, one sweep renews the margin of all that are close.
         if len(due) and has_spare and self._piecemeal_work > tree.size * (50 + 2 * goal.count):
-            self._piecemeal_work, self._is_piecemeal = 0, False
-            return np.concatenate([due, _listed(bounds >= goal.expanded_from)])
-        return due
+            self._piecemeal_work = None
+            return np.concatenate([due, _listed(bounds >= goal.expanded_from)]), True
+        return due, False
 
     def _due_on_uncertain_data(self, tree: Tree, goal: Goal) -> Bools:
         """Whether a node is frequent can change while its bound does not, so look at them all."""
@@ -61,9 +60,10 @@ class Watch:
         if goal.count != self.weighed_at:
             columns.probability[:], self.weighed_at = np.nan, goal.count
         fill_probabilities(columns, goal)
-        frequent = frequent_nodes(columns, goal.count, self.min_probability)
-        required = frequent | (columns.support >= goal.required_from)
         undecided = np.isnan(columns.probability) & (columns.support >= goal.needed_from)
+        may_be_frequent = undecided | (columns.probability >= goal.min_probability)
+        need_parents(columns.parent, may_be_frequent)
+        required = may_be_frequent | (columns.support >= goal.required_from)
         due: Bools = undecided | (required & (tree.nodes["bound"] >= goal.needed_from))
         return due
 

@@ -25,6 +25,8 @@ ROOT = 4
 ABOVE_ROOT = 8
 COPIED = 16
 """Its children are in the branch."""
+REBOUND = 128
+"""Its bound was set anew."""
 UNREACHED = 32
 """A task ended before it got there."""
 
@@ -38,7 +40,7 @@ class Branch(NamedTuple):
         return Branch(self.tree.with_room(size), with_room(self.origins, size))
 
     def first(self, size: int) -> "Branch":
-        return Branch(TreeArrays(*(array[:size] for array in self.tree)), self.origins[:size])
+        return Branch(self.tree.first(size), self.origins[:size])
 
 
 def cut_branch(tree: Tree, roots: Ints, whole: bool) -> tuple[Branch, int]:
@@ -136,7 +138,8 @@ def _graft(tree: TreeArrays, tree_size: int, branch: Branch, size: int) -> int:
             add_node(tree, origin, parent, found.key, found.support, found.bound)
             tree_size += 1
         elif _is_owned(branch.tree, node):
-            tree.nodes[origin].bound = found.bound
+            if branch.tree.marks[node] & REBOUND:
+                tree.nodes[origin].bound = tree.anchors[origin] = found.bound
         else:
             continue
         if len(tree.probability) and np.isnan(tree.probability[origin]):

@@ -7,9 +7,7 @@ follows closely on a pattern may follow closely on a longer one.
 
 from typing import NamedTuple
 
-import numpy as np
-
-from everspan.engine.arrays import Ints
+from everspan.engine.arrays import Ints, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows
 from everspan.engine.search.projection import count, project, share, start
@@ -62,7 +60,7 @@ def _extend(model: Constrained, space: Workspace, delivering: bool) -> int:
     frame, tokens = space.frames[0], model.rows.tokens
     found, read, last_track, row = 0, 0, NONE, 0
     for index in range(frame.begin, frame.end):
-        position, track = np.int64(space.entries[index].position), space.entries[index].track
+        position, track = widened(space.entries[index].position), space.entries[index].track
         first_row, last_row = model.first_rows[index], position - 1
         while tokens[position] & JOINED:
             found = _note(model, space, delivering, found, tokens[position], position, index)

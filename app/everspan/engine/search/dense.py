@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from everspan.engine.arrays import Ints, Longs, Masks, Records
+from everspan.engine.arrays import Ints, Longs, Masks, Records, unsigned, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END
 from everspan.engine.search.workspace import Workspace
@@ -66,18 +66,18 @@ def build(bitmaps: Bitmaps, space: Workspace, tokens: Ints, origin: int, itemset
         bitmaps.places[word] = 0
     ahead = beside = 0
     for position in range(len(tokens) - 1, -1, -1):
-        token = tokens[np.uint32(position)]
+        token = tokens[unsigned(position)]
         if token == END:
             ahead = beside = 0
         else:
-            slot = space.tally[np.uint32(token & ~JOINED)].slot
+            slot = space.tally[unsigned(token & ~JOINED)].slot
             beside |= 1 << slot
             ahead, beside = (ahead, beside) if token & JOINED else (ahead | beside, 0)
-            word = np.uint32(slot * words + (position >> 6))
+            word = unsigned(slot * words + (position >> 6))
             bitmaps.places[word] |= np.uint64(1 << (position & 63))
-        bitmaps.ahead[np.uint32(position)] = ahead
+        bitmaps.ahead[unsigned(position)] = ahead
         if itemsets:
-            bitmaps.beside[np.uint32(position)] = beside
+            bitmaps.beside[unsigned(position)] = beside
     space.frames[0].live_slots = ~(-1 << slots)
     return True
 
@@ -91,16 +91,16 @@ def count(bitmaps: Bitmaps, space: Workspace, itemsets: bool) -> int:
     if itemsets:
         tracks, last_track = 0, NONE
         for index in range(len(entries)):
-            position = np.uint32(entries[index].position - origin)
+            position = unsigned(entries[index].position - origin)
             is_first = entries[index].track != last_track
             bitmaps.masks[index] = bitmaps.ahead[position] * is_first
             tracks, last_track = tracks + is_first, entries[index].track
-            so_far = bitmaps.joins[np.uint32(tracks - 1)] * (not is_first)
-            bitmaps.joins[np.uint32(tracks - 1)] = so_far | bitmaps.beside[position]
+            so_far = bitmaps.joins[unsigned(tracks - 1)] * (not is_first)
+            bitmaps.joins[unsigned(tracks - 1)] = so_far | bitmaps.beside[position]
         _count_slots(bitmaps, space, bitmaps.joins[:tracks], JOINED)
     else:
         for index in range(len(entries)):
-            bitmaps.masks[index] = bitmaps.ahead[np.uint32(entries[index].position - origin)]
+            bitmaps.masks[index] = bitmaps.ahead[unsigned(entries[index].position - origin)]
     _count_slots(bitmaps, space, bitmaps.masks[: len(entries)], 0)
     walk.work += 4 * len(entries)
     return int(2 * bitmaps.extent[1])
@@ -124,15 +124,15 @@ def _count_slots(bitmaps: Bitmaps, space: Workspace, masks: Longs, joined: int) 
                     sums += (some[index] >> bit) & _LOW_BIT_OF_EACH_BYTE
                 while slots:
                     shift = trailing_zeros(slots)
-                    key = np.uint32(bitmaps.keys[np.uint32(shift + bit)] + joined)
+                    key = unsigned(bitmaps.keys[unsigned(shift + bit)] + joined)
                     space.tally[key].support += (sums >> shift) & _BYTE
                     slots &= slots - 1
 
     walk = space.walk[0]
     while present:
-        key = np.uint32(bitmaps.keys[np.uint32(trailing_zeros(present))] + joined)
+        key = unsigned(bitmaps.keys[unsigned(trailing_zeros(present))] + joined)
         space.tally[key].occurrences = space.tally[key].support
-        space.keys[np.uint32(walk.keys)] = key
+        space.keys[unsigned(walk.keys)] = key
         walk.keys += 1
         present &= present - 1
 
@@ -142,15 +142,15 @@ def project(bitmaps: Bitmaps, space: Workspace, first_child: int, itemsets: bool
     frame = space.frames[0]
     live_slots = 0
     for index in range(space.walk[0].keys):
-        item = space.tally[np.uint32(space.keys[index] & ~JOINED)]
-        live_slots |= np.int64(item.kept) << item.slot
+        item = space.tally[unsigned(space.keys[index] & ~JOINED)]
+        live_slots |= widened(item.kept) << item.slot
     frame.live_slots = live_slots
 
     # Supports do not tell how many matches there are, so the children take room one by one.
     entries, free = space.entries[frame.begin : frame.end], space.frames[first_child].begin
     for place in range(first_child, space.walk[0].depth + 1):
         child = space.frames[place]
-        slot, matches = space.tally[np.uint32(child.key & ~JOINED)].slot, space.entries[free:]
+        slot, matches = space.tally[unsigned(child.key & ~JOINED)].slot, space.entries[free:]
         child.begin = free
         if not itemsets:
             free += first_matches(bitmaps, entries, slot, matches)
@@ -158,7 +158,7 @@ def project(bitmaps: Bitmaps, space: Workspace, first_child: int, itemsets: bool
             free += _joined_matches(bitmaps, entries, slot, matches)
         else:
             free += _later_matches(bitmaps, entries, slot, live_slots, matches)
-        space.tally[np.uint32(child.key)].cursor = free
+        space.tally[unsigned(child.key)].cursor = free
     frame.free = free
 
 
@@ -167,7 +167,7 @@ def first_matches(bitmaps: Bitmaps, entries: Records, slot: int, matches: Record
     # Without a branch, at the price of writing one entry too many.
     found, origin = 0, bitmaps.extent[0]
     for index in range(len(entries)):
-        matches[np.uint32(found)].position = entries[index].position
+        matches[unsigned(found)].position = entries[index].position
         found += (bitmaps.masks[index] >> slot) & 1
     places = bitmaps.places[slot * bitmaps.extent[2] :]
     for index in range(found):
@@ -179,8 +179,8 @@ def first_matches(bitmaps: Bitmaps, entries: Records, slot: int, matches: Record
 def _joined_matches(bitmaps: Bitmaps, entries: Records, slot: int, matches: Records) -> int:
     found, origin = 0, bitmaps.extent[0]
     for index in range(len(entries)):
-        matches[np.uint32(found)] = entries[index]
-        found += (bitmaps.beside[np.uint32(entries[index].position - origin)] >> slot) & 1
+        matches[unsigned(found)] = entries[index]
+        found += (bitmaps.beside[unsigned(entries[index].position - origin)] >> slot) & 1
     places = bitmaps.places[slot * bitmaps.extent[2] :]
     for index in range(found):
         matches[index].position += _distance(places, matches[index].position - origin) + 1
@@ -198,15 +198,15 @@ def _later_matches(
         if not (bitmaps.masks[index] >> slot) & 1:
             continue
         position, is_first = entries[index].position - origin, True
-        if (bitmaps.beside[np.uint32(position)] >> slot) & 1:
+        if (bitmaps.beside[unsigned(position)] >> slot) & 1:
             position += _distance(places, position) + 1
         while True:
             position += _distance(places, position) + 1
-            match = matches[np.uint32(found)]
+            match = matches[unsigned(found)]
             match.position, match.track = position + origin, entries[index].track
-            found += is_first | (bitmaps.beside[np.uint32(position)] & live_slots != 0)
+            found += is_first | (bitmaps.beside[unsigned(position)] & live_slots != 0)
             is_first = False
-            if not (bitmaps.ahead[np.uint32(position)] >> slot) & 1:
+            if not (bitmaps.ahead[unsigned(position)] >> slot) & 1:
                 break
     return found
 
@@ -214,10 +214,10 @@ def _later_matches(
 @inlined
 def _distance(places: Masks, position: int) -> int:
     """How far the next set bit is. There is one."""
-    word, shift, distance = np.uint32(position >> 6), np.uint64(position & 63), 0
+    word, shift, distance = unsigned(position >> 6), np.uint64(position & 63), 0
     while True:
-        following = (places[np.uint32(word + 1)] << np.uint64(1)) << (np.uint64(63) - shift)
+        following = (places[unsigned(word + 1)] << np.uint64(1)) << (np.uint64(63) - shift)
         window = (places[word] >> shift) | following
         if window:
-            return distance + np.int64(trailing_zeros(window))  # type: ignore[return-value]
-        word, distance = np.uint32(word + 1), distance + 64
+            return distance + widened(trailing_zeros(window))
+        word, distance = unsigned(word + 1), distance + 64

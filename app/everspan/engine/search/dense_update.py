@@ -3,8 +3,7 @@
 With bitmaps, the recorded children can be tested one by one, and no tally is needed.
 """
 
-import numpy as np
-
+from everspan.engine.arrays import unsigned
 from everspan.engine.compiler import inlined
 from everspan.engine.search.dense import SLOTS, Bitmaps, first_matches
 from everspan.engine.search.gains import Update, add_support, add_to_bound
@@ -30,27 +29,27 @@ def update_few(bitmaps: Bitmaps, space: Workspace, update: Update) -> bool:
     entries = space.entries[top.begin : top.end]
     present = 0
     for index in range(len(entries)):
-        position = np.uint32(entries[index].position - bitmaps.extent[0])
+        position = unsigned(entries[index].position - bitmaps.extent[0])
         bitmaps.masks[index] = bitmaps.ahead[position]
         present |= bitmaps.ahead[position]
     present &= live_slots
 
     first_child = depth = walk.depth
-    recorded, child = 0, nodes[np.uint32(node)].first_child
+    recorded, child = 0, nodes[unsigned(node)].first_child
     while child != NONE:
-        key = nodes[np.uint32(child)].key
-        slot = space.tally[np.uint32(key)].slot
+        key = nodes[unsigned(child)].key
+        slot = space.tally[unsigned(key)].slot
         # An item that is not in the bitmaps has a slot from some earlier ones.
         if (present >> slot) & 1 and bitmaps.keys[slot] == key:
             recorded |= 1 << slot
-            found = first_matches(bitmaps, entries, slot, space.entries[np.uint32(free) :])
+            found = first_matches(bitmaps, entries, slot, space.entries[unsigned(free) :])
             if add_support(update, walk, child, found):
-                frame = space.frames[np.uint32(depth)]
+                frame = space.frames[unsigned(depth)]
                 frame.node, frame.begin, frame.end = child, free, free + found
                 depth, free = depth + 1, free + found
-        child = nodes[np.uint32(child)].next_sibling
+        child = nodes[unsigned(child)].next_sibling
     for place in range(first_child, depth):
-        frame = space.frames[np.uint32(place)]
+        frame = space.frames[unsigned(place)]
         frame.free, frame.layout, frame.live_slots = free, layout, recorded
 
     unrecorded = present & ~recorded

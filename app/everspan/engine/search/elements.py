@@ -7,9 +7,7 @@ already taken. So one pass over a suffix serves all items, and no possible world
 
 from typing import NamedTuple
 
-import numpy as np
-
-from everspan.engine.arrays import Floats
+from everspan.engine.arrays import Floats, unsigned, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows, weight_of
 from everspan.engine.search.projection import count, project, share, start
@@ -56,32 +54,32 @@ def _project(model: Elements, space: Workspace, first_child: int, filtering: boo
 def _extend(model: Elements, space: Workspace, delivering: bool) -> int:
     """Count or deliver every way to extend a match. Returns the number of tokens read."""
     frame, tokens = space.frames[0], model.rows.tokens
-    found, read, index = 0, 0, np.int64(frame.begin)
+    found, read, index = 0, 0, widened(frame.begin)
     while index < frame.end:
-        begin, track = np.int64(space.entries[index].position), space.entries[index].track
+        begin, track = widened(space.entries[index].position), space.entries[index].track
         stamp = END - track if delivering else track
         # Alternatives of one element exclude each other, so mass arrives when the element ends.
         row, next_match, arriving, arrived = begin, begin, 0.0, 0.0
-        while tokens[np.uint32(row)] != END:
-            token = tokens[np.uint32(row)]
+        while tokens[unsigned(row)] != END:
+            token = tokens[unsigned(row)]
             if row == next_match:
-                arriving += model.masses[np.uint32(index)]
+                arriving += model.masses[unsigned(index)]
                 index += 1
-                if index < frame.end and space.entries[np.uint32(index)].track == track:
-                    next_match = space.entries[np.uint32(index)].position
+                if index < frame.end and space.entries[unsigned(index)].track == track:
+                    next_match = space.entries[unsigned(index)].position
             arrived = arrived if token & JOINED else arriving
-            key = np.uint32(token & ~JOINED)
+            key = unsigned(token & ~JOINED)
             tally = space.tally[key]
             if not delivering or tally.cursor != NONE:
                 taken = model.taken[key] if tally.last_track == stamp else 0.0
-                mass = (arrived - taken) * model.rows.probability[np.uint32(row)]
+                mass = (arrived - taken) * model.rows.probability[unsigned(row)]
                 if mass > 0.0:
                     model.taken[key], tally.last_track = taken + mass, stamp
                     if delivering:
-                        model.masses[np.uint32(tally.cursor)] = mass
+                        model.masses[unsigned(tally.cursor)] = mass
                         deliver(space, tally, row + 1, track)
                     else:
-                        space.keys[np.uint32(found)] = key
+                        space.keys[unsigned(found)] = key
                         found += tally.occurrences == 0
                         tally.occurrences += 1
                         tally.support += weight_of(mass)

@@ -6,6 +6,7 @@ projects the updated database along just the paths that lead to such nodes.
 
 import numpy as np
 
+from everspan.engine.arrays import unsigned
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.postings import Postings
 from everspan.engine.probability import MOMENTS, add_moments, tail_by_convolution, tail_from_moments
@@ -14,6 +15,7 @@ from everspan.engine.search.branch import (
     LEADS_ON,
     LITTLE_BELOW,
     ON_PATH,
+    REBOUND,
     ROOT,
     Branch,
     copy_children,
@@ -182,7 +184,7 @@ def _record_children(
     older_child = tree.nodes[frame.node].first_child
     bound = newly_kept = 0
     for index in range(walk.keys):
-        key = np.uint32(space.keys[index])
+        key = unsigned(space.keys[index])
         tally = space.tally[key]
         if tally.child != NONE:
             continue
@@ -200,12 +202,14 @@ def _record_children(
             newly_kept = max(newly_kept, item.support, space.tally[key | JOINED].support)
             item.kept = True
     tree.nodes[frame.node].bound = min(bound, tree.nodes[frame.node].support)
+    tree.marks[frame.node] |= REBOUND
 
     # Until now this node's bound answered for these items below it. Its children's must now.
     while model.drops_items and newly_kept and older_child != NONE:
         older = tree.nodes[older_child]
         if older.bound >= 0:
             older.bound = max(older.bound, min(newly_kept, older.support))
+            tree.marks[older_child] |= REBOUND
         older_child = older.next_sibling
 
 

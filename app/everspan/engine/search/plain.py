@@ -6,9 +6,7 @@ point into that copy: the papers' shrinking item table. Once few items are left,
 
 from typing import NamedTuple
 
-import numpy as np
-
-from everspan.engine.arrays import Ints
+from everspan.engine.arrays import Ints, unsigned, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows
 from everspan.engine.search import dense
@@ -54,17 +52,17 @@ def _count(model: Plain, space: Workspace) -> int:
     tokens = model.rows.tokens if frame.layout == IN_CORPUS else model.copies
     found, read, last_track = 0, 0, NONE
     for index in range(frame.begin, frame.end):
-        entry = space.entries[np.uint32(index)]
-        position, track = np.int64(entry.position), entry.track
+        entry = space.entries[unsigned(index)]
+        position, track = widened(entry.position), entry.track
         weight = model.rows.tracks[track].weight if model.weighted else 1
-        while tokens[np.uint32(position)] & JOINED:
-            token = tokens[np.uint32(position)]
+        while tokens[unsigned(position)] & JOINED:
+            token = tokens[unsigned(position)]
             found = count_once(space, found, token, track, weight)
             position += 1
         # Later events are all seen from the first match in a track.
         if track != last_track:
-            while tokens[np.uint32(position)] != END:
-                token = tokens[np.uint32(position)]
+            while tokens[unsigned(position)] != END:
+                token = tokens[unsigned(position)]
                 found = count_once(space, found, token & ~JOINED, track, weight)
                 position += 1
         read += position - entry.position
@@ -73,7 +71,7 @@ def _count(model: Plain, space: Workspace) -> int:
     space.walk[0].keys = found
     space.walk[0].work += read
     # Each token may be delivered, and copied.
-    return 2 * read
+    return int(2 * read)
 
 
 @update_directly.register
@@ -110,21 +108,21 @@ def _project(model: Plain, space: Workspace, first_child: int, filtering: bool) 
 def _copy_items(tokens: Ints, copies: Ints, space: Workspace) -> None:
     """Where every event is one item, a child needs only its first match in each track."""
     frame = space.frames[0]
-    free = np.int64(frame.free)
+    free = widened(frame.free)
     for index in range(frame.begin, frame.end):
-        entry = space.entries[np.uint32(index)]
-        position, track = np.int64(entry.position), entry.track
+        entry = space.entries[unsigned(index)]
+        position, track = widened(entry.position), entry.track
         delivered = END - track  # No track has this number, so the count's stamps do no harm.
-        while tokens[np.uint32(position)] != END:
-            token = tokens[np.uint32(position)]
-            tally = space.tally[np.uint32(token)]
-            copies[np.uint32(free)] = token
+        while tokens[unsigned(position)] != END:
+            token = tokens[unsigned(position)]
+            tally = space.tally[unsigned(token)]
+            copies[unsigned(free)] = token
             free += tally.kept
             if (tally.cursor != NONE) & (tally.last_track != delivered):
                 tally.last_track = delivered
                 deliver(space, tally, free, track)
             position += 1
-        copies[np.uint32(free)] = END
+        copies[unsigned(free)] = END
         free += 1
     frame.free = free
 
@@ -133,10 +131,10 @@ def _copy_items(tokens: Ints, copies: Ints, space: Workspace) -> None:
 def _seek_items(tokens: Ints, space: Workspace, children: int) -> None:
     frame, read = space.frames[0], 0
     for index in range(frame.begin, frame.end):
-        entry = space.entries[np.uint32(index)]
-        position, track, missing = np.int64(entry.position), entry.track, children
-        while missing and tokens[np.uint32(position)] != END:
-            tally = space.tally[np.uint32(tokens[np.uint32(position)])]
+        entry = space.entries[unsigned(index)]
+        position, track, missing = widened(entry.position), entry.track, children
+        while missing and tokens[unsigned(position)] != END:
+            tally = space.tally[unsigned(tokens[unsigned(position)])]
             position += 1
             if tally.cursor != NONE and tally.last_track != track:
                 tally.last_track, missing = track, missing - 1
@@ -149,42 +147,42 @@ def _seek_items(tokens: Ints, space: Workspace, children: int) -> None:
 def _deliver_itemsets(tokens: Ints, copies: Ints, space: Workspace, copying: bool) -> None:
     """A child needs its first match, and every other one that a further item could join."""
     frame = space.frames[0]
-    free, index = np.int64(frame.free), np.int64(frame.begin)
+    free, index = widened(frame.free), widened(frame.begin)
     while index < frame.end:
-        position, track = np.int64(space.entries[index].position), space.entries[index].track
+        position, track = widened(space.entries[index].position), space.entries[index].track
         next_match, joined = position, JOINED
         in_later_event = in_matched_event = False
-        while tokens[np.uint32(position)] != END:
-            token = tokens[np.uint32(position)]
+        while tokens[unsigned(position)] != END:
+            token = tokens[unsigned(position)]
             if position == next_match:
                 in_matched_event = True
                 index += 1
-                if index < frame.end and space.entries[np.uint32(index)].track == track:
-                    next_match = space.entries[np.uint32(index)].position
+                if index < frame.end and space.entries[unsigned(index)].track == track:
+                    next_match = space.entries[unsigned(index)].position
             continues = token & JOINED
             in_later_event |= not continues
             in_matched_event &= continues != 0
             joined &= continues
-            apart = space.tally[np.uint32(token & ~JOINED)]
+            apart = space.tally[unsigned(token & ~JOINED)]
             if apart.kept:
-                copies[np.uint32(free)] = (token & ~JOINED) | joined
+                copies[unsigned(free)] = (token & ~JOINED) | joined
                 free, joined = free + copying, JOINED
                 match = free if copying else position + 1
-                can_grow = tokens[np.uint32(position + 1)] & JOINED
+                can_grow = tokens[unsigned(position + 1)] & JOINED
                 if in_later_event:
                     _deliver_if_of_use(space, token & ~JOINED, match, track, can_grow)
                 if in_matched_event:
                     _deliver_if_of_use(space, token, match, track, can_grow)
             position += 1
         index += position == next_match
-        copies[np.uint32(free)] = END
+        copies[unsigned(free)] = END
         free += copying
     frame.free = free
 
 
 @inlined
 def _deliver_if_of_use(space: Workspace, key: int, match: int, track: int, can_grow: int) -> None:
-    tally, delivered = space.tally[np.uint32(key)], END - track
+    tally, delivered = space.tally[unsigned(key)], END - track
     if tally.cursor != NONE and (can_grow or tally.last_track != delivered):
         tally.last_track = delivered
         deliver(space, tally, match, track)

@@ -5,8 +5,7 @@ A model is a named tuple with the corpus as `rows`, `drops_items`, and scratch o
 
 from typing import Any
 
-import numpy as np
-
+from everspan.engine.arrays import unsigned
 from everspan.engine.compiler import by_model, inlined
 from everspan.engine.postings import Postings
 from everspan.engine.search.gains import Update
@@ -68,6 +67,8 @@ def open_frame(model: ModelArrays, space: Workspace, index: Postings) -> bool:
         for _ in range(chain.length):
             found = index.postings[posting]
             posting = found.previous
+            if found.track < index.first_track:
+                break
             if model.rows.tracks[found.track].weight:
                 top.begin -= 1
                 entry = space.entries[top.begin]
@@ -117,11 +118,11 @@ def list_probabilities(model: ModelArrays, space: Workspace) -> int:
     frame = space.frames[0]
     found, last_track, last_sequence = 0, -1, -1
     for entry in range(frame.begin, frame.end):
-        track = space.entries[np.uint32(entry)].track
-        sequence = model.rows.tracks[np.uint32(track)].sequence
+        track = space.entries[unsigned(entry)].track
+        sequence = model.rows.tracks[unsigned(track)].sequence
         is_new = sequence != last_sequence
         found += is_new
-        place = np.uint32(found - 1)
+        place = unsigned(found - 1)
         so_far = 0.0 if is_new else space.probabilities[place]
         space.probabilities[place] = so_far + share(model, space, entry, track != last_track)
         last_track, last_sequence = track, sequence

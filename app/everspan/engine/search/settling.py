@@ -4,7 +4,7 @@ A task that runs out of work hands back the subtrees that it did not get to. So 
 split by themselves, and between tasks the caller can report progress, or stop.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -37,10 +37,10 @@ class Settling:
         self.spare = spare
         """How many more nodes may be recorded that are not needed yet."""
         self.counted = self.work = 0
-        self.done = 0.0
+        self._done = 0.0
 
-    def run(self, targets: Ints) -> Iterator[None]:
-        """Visit these nodes, and all that follows from them. Yields between tasks."""
+    def run(self, targets: Ints) -> Generator[float, None, None]:
+        """Visit these nodes and all that follows. Between tasks, yields the part done."""
         if not len(targets):
             return
         tree, crew = self._tree, self._crew
@@ -60,7 +60,7 @@ class Settling:
                 for future in crew.finished(list(running)):
                     rest = self._take_in(future.result(), running.pop(future))
                     waiting += rest.split(most_running - len(running) - len(waiting))
-                yield
+                yield self._done
         finally:
             for future in running:
                 future.cancel()
@@ -82,5 +82,5 @@ class Settling:
         origins, left, order = outcome.branch.origins, outcome.leftovers, share.roots.argsort()
         places = order[share.roots.searchsorted(origins[left["root"]], sorter=order)]
         weights = share.weights[places] * left["part"]
-        self.done = min(1.0, self.done + max(0.0, float(share.weights.sum() - weights.sum())))
+        self._done = min(1.0, self._done + max(0.0, float(share.weights.sum() - weights.sum())))
         return Share(origins[left["node"]], weights)

@@ -7,11 +7,11 @@ its own, and so miss a pattern that grows through several small ones.
 
 import numpy as np
 
-from everspan.engine.arrays import Ints, Longs
+from everspan.engine.arrays import Ints, Longs, unsigned
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.postings import Postings
 from everspan.engine.probability import add_moments
-from everspan.engine.search.gains import Update, add_support, add_to_bound
+from everspan.engine.search.gains import REPLAY, Update, add_support, add_to_bound
 from everspan.engine.search.projection import (
     ModelArrays,
     count,
@@ -29,7 +29,7 @@ from everspan.engine.tree import JOINED, NONE
 def begin_update(space: Workspace, update: Update, singles: Ints, gains: Longs) -> None:
     """Update these single items, and plan the visits to them."""
     for place, node in enumerate(singles):
-        if add_support(update, space.walk[0], node, gains[place]) or len(update.tree.probability):
+        if add_support(update, space.walk[0], node, gains[place]):
             push_single(space, node, update.tree.nodes[node].key)
 
 
@@ -44,16 +44,16 @@ def walk_update(
             continue
         if not open_frame(model, space, changed):
             return
-        has_children = tree.nodes[frame.node].first_child != NONE
-        if has_children and not has_room(space, count(model, space), len(update.due)):
+        counts = tree.nodes[frame.node].first_child != NONE or update.sign == REPLAY
+        if counts and not has_room(space, count(model, space), len(update.due)):
             return
         first_child = walk.depth
         walk.depth -= 1
-        if len(tree.probability):
+        if len(tree.probability) and update.sign != REPLAY:
             probabilities = space.probabilities[: list_probabilities(model, space)]
             add_moments(tree.moments[frame.node], probabilities, update.sign, update.goal.method)
             tree.probability[frame.node] = np.nan
-        if has_children:
+        if counts:
             _update_children(space, update)
             project_children(model, space, first_child, True)
 
@@ -63,16 +63,16 @@ def _update_children(space: Workspace, update: Update) -> None:
     walk, nodes, node = space.walk[0], update.tree.nodes, space.frames[0].node
     child = nodes[node].first_child
     while child != NONE:
-        key = np.uint32(nodes[np.uint32(child)].key)
+        key = unsigned(nodes[unsigned(child)].key)
         tally = space.tally[key]
-        if tally.occurrences or space.tally[np.uint32(key ^ JOINED)].occurrences:
-            space.tally[np.uint32(key & ~JOINED)].kept = True
+        if tally.occurrences or space.tally[unsigned(key ^ JOINED)].occurrences:
+            space.tally[unsigned(key & ~JOINED)].kept = True
         if tally.occurrences:
-            if add_support(update, walk, child, tally.support) or len(update.tree.probability):
+            if add_support(update, walk, child, tally.support):
                 push_child(space, child, key, False)
             tally.support = 0
-        child = nodes[np.uint32(child)].next_sibling
+        child = nodes[unsigned(child)].next_sibling
     unrecorded = 0
     for index in range(walk.keys):
-        unrecorded = max(unrecorded, space.tally[np.uint32(space.keys[index])].support)
+        unrecorded = max(unrecorded, space.tally[unsigned(space.keys[index])].support)
     add_to_bound(update, walk, node, unrecorded)

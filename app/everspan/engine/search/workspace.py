@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everspan.engine.arrays import Floats, Ints, Record, Records, record_type, with_room
+from everspan.engine.arrays import Floats, Ints, Record, Records, record_type, unsigned, with_room
 from everspan.engine.compiler import inlined
 from everspan.engine.tree import NONE
 
@@ -102,9 +102,9 @@ def empty_workspace(uncertain: bool) -> Workspace:
 def count_once(space: Workspace, found: int, key: int, track: int, weight: int) -> int:
     """Note an occurrence of a key, which adds to its support once per track. Returns `found`."""
     # Without branches, since none of these tests can be predicted.
-    tally = space.tally[np.uint32(key)]
-    space.keys[np.uint32(found)] = key
-    found += tally.occurrences == 0
+    tally = space.tally[unsigned(key)]
+    space.keys[unsigned(found)] = key
+    found += int(tally.occurrences == 0)
     tally.occurrences += 1
     tally.support += weight * (tally.last_track != track)
     tally.last_track = track
@@ -113,7 +113,7 @@ def count_once(space: Workspace, found: int, key: int, track: int, weight: int) 
 
 @inlined
 def deliver(space: Workspace, tally: Record, position: int, track: int) -> None:
-    entry = space.entries[np.uint32(tally.cursor)]
+    entry = space.entries[unsigned(tally.cursor)]
     entry.position, entry.track = position, track
     tally.cursor += 1
 
@@ -121,7 +121,7 @@ def deliver(space: Workspace, tally: Record, position: int, track: int) -> None:
 @inlined
 def clear_tally(space: Workspace) -> None:
     for index in range(space.walk[0].keys):
-        key = np.uint32(space.keys[index])
+        key = unsigned(space.keys[index])
         tally = space.tally[key]
         tally.support = tally.occurrences = 0
         tally.last_track = tally.child = tally.cursor = NONE

@@ -1,0 +1,72 @@
+"""Share the walk with changed tracks among threads. Each takes some of the single items."""
+
+from collections.abc import Callable
+from concurrent.futures import wait
+from dataclasses import replace
+
+import numpy as np
+
+from everspan.engine.arrays import Ints, Longs
+from everspan.engine.search.crew import PATIENCE, Threads
+from everspan.engine.search.gains import REPLAY
+from everspan.engine.search.goal import Goal
+from everspan.engine.search.paths import mark_paths
+from everspan.engine.search.walker import Data, borrow_walker
+from everspan.engine.tree import NONE, Tree
+
+_WORK_WORTH_SHARING = 20_000
+
+
+class Updating:
+    def __init__(self, threads: Threads) -> None:
+        self._threads = threads
+        self.last_work = dict.fromkeys((1, -1, REPLAY), 0)
+        """By sign."""
+
+    def walk(
+        self,
+        tree: Tree,
+        changed: Data,
+        singles: Ints,
+        gains: Longs,
+        sign: int,
+        goal: Goal,
+        tell: Callable[[], None],
+    ) -> Ints:
+        """Returns the nodes that have become due. Calls `tell` now and then."""
+        # Batches tend to be alike, and waking a thread costs more than a small one.
+        parts = self._threads.size if self.last_work[sign] > _WORK_WORTH_SHARING else 1
+
+        def walk_part(part: int, between_slices: Callable[[], None]) -> tuple[Ints, int]:
+            with borrow_walker(changed) as walker:
+                chosen = singles[part::parts].copy(), gains[part::parts].copy()
+                return walker.update(changed, tree.arrays, *chosen, sign, goal, between_slices)
+
+        others = [self._threads.start(walk_part, part, lambda: None) for part in range(1, parts)]
+        results = [walk_part(0, tell)]
+        while others and wait(others, PATIENCE).not_done:
+            tell()
+        results += [other.result() for other in others]
+        self.last_work[sign] = sum(work for _, work in results)
+        return np.concatenate([due for due, _ in results])
+
+    def replay(
+        self, tree: Tree, data: Data, due: Ints, goal: Goal, tell: Callable[[], None]
+    ) -> Ints:
+        """Tighten bounds from the tracks since the anchors. Returns the nodes that are still due.
+
+        Each batch adds its own largest gain to a bound, but these are mostly gains of different
+        children. Taken as one batch, the same tracks add far less.
+        """
+        arrays, marked = tree.arrays, mark_paths(tree, due)
+        bounds = arrays.nodes["bound"]
+        before = bounds[marked]
+        bounds[marked] = np.minimum(arrays.anchors[marked], arrays.nodes["support"][marked])
+        singles = marked[arrays.nodes["parent"][marked] == NONE]
+        recent = replace(data, index=data.index._replace(first_track=tree.anchored_tracks))
+        self.walk(tree, recent, singles, np.zeros(len(singles), np.int64), REPLAY, goal, tell)
+        bounds[marked], arrays.marks[marked] = np.minimum(bounds[marked], before), 0
+        still_due = bounds[due] >= goal.needed_from
+        if tree.uncertain:
+            still_due |= np.isnan(arrays.probability[due])
+        return due[still_due]
