@@ -160,9 +160,9 @@ def _x_tuple(random, size):
 
 def _time(shape, tick):
     if shape.time_kind == "number":
-        return tick
+        return round(tick / 10, 5)  # Tenths, which binary numbers cannot hold exactly.
     return (datetime(2026, 3, 1, tzinfo=UTC) + timedelta(minutes=tick)).isoformat()
 
 
 def _duration(shape, ticks):
-    return ticks if shape.time_kind == "number" else f"{ticks}m"
+    return ticks / 10 if shape.time_kind == "number" else f"{ticks}m"

@@ -13,6 +13,7 @@ import re
 from collections import namedtuple
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from itertools import count as counting
@@ -58,6 +59,11 @@ def duration_of(given):
     number, unit = re.fullmatch(r"([0-9.]+) ?([a-z]+)", given).groups()
     seconds = {"ms": Fraction(1, 1000), "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}[unit]
     return float(Fraction(number) * seconds * 10**6)
+
+
+def elapsed(earlier, later):
+    """In decimal arithmetic: from 0.1 to 0.8 is 0.7."""
+    return float(Decimal(str(later)) - Decimal(str(earlier)))
 
 
 # The history of a dataset
@@ -148,7 +154,7 @@ def view(dataset, **options):
         parts = [
             (stamp, id, recent)
             for stamp, id, events in parts
-            if (recent := [event for event in events if event.time >= newest - duration])
+            if (recent := [event for event in events if elapsed(event.time, newest) <= duration])
         ]
     if (gap := duration_of(options.get("session_gap"))) is not None:
         parts = [
@@ -165,7 +171,7 @@ def view(dataset, **options):
 def _sessions(events, gap):
     sessions = [[]]
     for event in events:
-        if sessions[-1] and event.time - sessions[-1][-1].time > gap:
+        if sessions[-1] and elapsed(sessions[-1][-1].time, event.time) > gap:
             sessions.append([])
         sessions[-1].append(event)
     return sessions
@@ -213,8 +219,8 @@ def occurrences(events, pattern, times=None, **options):
         return (
             next - last <= limit["max_gap"]
             and next - first <= limit["max_span"]
-            and min_interval <= times[next] - times[last] <= limit["max_interval"]
-            and times[next] - times[first] <= limit["max_duration"]
+            and min_interval <= elapsed(times[last], times[next]) <= limit["max_interval"]
+            and elapsed(times[first], times[next]) <= limit["max_duration"]
         )
 
     def extend(positions):

@@ -44,7 +44,7 @@ def main() -> None:
     _ask(*_mine_and_update(_SINGLES))
     for record in (_ITEMSETS, _INSTANCES, _ELEMENTS):
         _mine_and_update(record)
-    _mine_and_update(_ITEMSETS, max_gap=1)
+    _mine_and_update(_ITEMSETS, max_gap=1, session_gap=5, window_duration=5)
     everspan.read(b"1 -1 2 3 -1 -2\n", format="spmf")
     everspan.read(b"a b\n", format="text")
     print(f"Done in {time.monotonic() - started:.0f} s.", file=sys.stderr)

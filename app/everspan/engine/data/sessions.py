@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from everspan.engine.arrays import Bools, Floats, Longs
+from everspan.engine.compiler import kernel
 from everspan.engine.data.checks import opens_run
 from everspan.engine.data.dataset import Dataset
 from everspan.engine.data.normal_form import first_from
 from everspan.engine.data.ragged import NOTHING, Columns, Pool, RaggedTable, offsets, owners, spans
+from everspan.engine.elapsed import exceeds
 
 Recency = NDArray[np.complex128]
 """A stamp and a time to break ties. numpy orders complex numbers as it would such pairs."""
@@ -126,7 +128,7 @@ class Sessions:
         time: Floats = columns["time"][rows] if len(rows) else np.empty(0)
         stamp: Longs = columns["stamp"][rows] if len(rows) else NOTHING
         opens = opens_run(row_starts)
-        opens[1:] |= time[1:] - time[:-1] > gap
+        _mark_pauses(time, gap, opens)
         opening = opens.nonzero()[0]
         starts, firsts = opening.searchsorted(row_starts), rows[opening]
         sessions: Columns = {
@@ -142,6 +144,12 @@ class Sessions:
             firsts = np.insert(firsts, starts[empty], begins[empty])
             starts = offsets(np.maximum(np.diff(starts), 1))
         return starts, firsts, sessions
+
+
+@kernel
+def _mark_pauses(time: Floats, gap: float, opens: Bools) -> None:
+    for row in range(1, len(time)):
+        opens[row] |= exceeds(time[row - 1], time[row], gap)
 
 
 def _recency(sessions: Columns) -> Recency:

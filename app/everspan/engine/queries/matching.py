@@ -9,18 +9,10 @@ import numpy as np
 
 from everspan.engine.arrays import Floats, Ints, Longs
 from everspan.engine.compiler import inlined, kernel
+from everspan.engine.elapsed import exceeds, reaches
+from everspan.engine.search.constrained import Limits
 from everspan.engine.sequences import Sequences
 from everspan.options import MiningOptions, TimeKind
-
-
-class Limits(NamedTuple):
-    """A miner's constraints, with infinity for those that it does not set."""
-
-    max_gap: float
-    max_span: float
-    min_interval: float
-    max_interval: float
-    max_duration: float
 
 
 def limits_of(options: MiningOptions, time_kind: TimeKind | None) -> Limits:
@@ -73,7 +65,7 @@ def locate(
             row = max(row, previous)
             while row < end and (
                 data.event[row] == data.event[previous]
-                or (timed and data.time[row] - data.time[previous] < limits.min_interval)
+                or (timed and not reaches(data.time[previous], data.time[row], limits.min_interval))
             ):
                 row += 1
         row = trail.row[step] = _find_event(data, row, end, items, steps[step], steps[step + 1])
@@ -100,7 +92,7 @@ def locate(
 def _too_far(data: Sequences, earlier: int, later: int, events: float, time: float) -> bool:
     if data.event[later] - data.event[earlier] > events:
         return True
-    return len(data.time) > 0 and data.time[later] - data.time[earlier] > time
+    return len(data.time) > 0 and exceeds(data.time[earlier], data.time[later], time)
 
 
 @inlined

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from everspan.engine.arrays import Ints, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows
+from everspan.engine.elapsed import exceeds, reaches
 from everspan.engine.search.projection import count, project, share, start
 from everspan.engine.search.workspace import Workspace, count_once, deliver
 from everspan.engine.tree import JOINED, NONE
@@ -106,7 +107,7 @@ def _is_far_enough(model: Constrained, earlier: int, row: int) -> bool:
     event, time = model.rows.event, model.rows.time
     if event[row] <= event[earlier]:
         return False
-    return not len(time) or time[row] - time[earlier] >= model.limits.min_interval
+    return not len(time) or reaches(time[earlier], time[row], model.limits.min_interval)
 
 
 @inlined
@@ -117,6 +118,6 @@ def _is_too_far(model: Constrained, first_row: int, last_row: int, row: int) -> 
     if event[row] - event[first_row] > limits.max_span:
         return True
     return len(time) > 0 and (
-        time[row] - time[last_row] > limits.max_interval
-        or time[row] - time[first_row] > limits.max_duration
+        exceeds(time[last_row], time[row], limits.max_interval)
+        or exceeds(time[first_row], time[row], limits.max_duration)
     )
