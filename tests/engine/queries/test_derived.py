@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from pytest import approx
 
+import everspan
 from everspan.engine.queries import rules as rules_module
 from everspan.errors import LimitExceeded
 from tests import naive
@@ -101,12 +102,24 @@ def test_next_items():
             assert found == naive_next_items(mined, history), (seed, history)
 
 
-def test_only_the_end_of_a_long_history_counts():
-    for seed in SEEDS[:30]:
+def test_a_history_is_followed_from_word_to_word():
+    for seed in SEEDS:
         mined, result, *_ = draw_case(seed)
-        history = [f"other {number}" for number in range(200)] + ["8", "9"]
+        random = Random(seed)
+        filler = [(f"other {number}",) for number in range(random.randint(45, 53))]
+        history = (*draw_pattern(random, 2), *filler, *draw_pattern(random, 9))
         found = [(n.item, n.after, n.confidence) for n in result.next_items(history)]
-        assert found == naive_next_items(mined, history[-20:])
+        assert found == naive_next_items(mined, history), (seed, history)
+
+
+@pytest.mark.parametrize("pause", [*range(50, 55), 500])
+@pytest.mark.parametrize("slack", [None, 0, -1])
+def test_the_start_of_a_long_history_counts(pause, slack):
+    max_gap = None if slack is None else pause + 1 + slack
+    result = everspan.mine([["join", "browse", "pay"]], min_count=1, max_gap=max_gap)
+    best = result.next_items(["join", *["other"] * pause, "browse"])[0]
+    after = (("browse",),) if slack == -1 else (("join",), ("browse",))
+    assert (best.item, best.after) == ("pay", after)
 
 
 @pytest.mark.parametrize("by", ["support", "relative_support"])

@@ -1,5 +1,6 @@
 """What comes next: the children of a pattern, and the likeliest items after a history."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import groupby
@@ -18,8 +19,9 @@ from everspan.engine.queries.spelling import patterns_of
 from everspan.engine.table import PatternTable
 from everspan.options import MiningOptions
 
-HISTORY_EVENTS = 62
-"""How far back a history is looked at: its events and the next one are the bits of a word."""
+_WORD_EVENTS = 53
+"""A history is read this many events at a time, as the bits of a number that a float can hold."""
+_NOWHERE = -1
 
 
 @dataclass(slots=True)
@@ -107,17 +109,11 @@ class NextItems(Listing[NextItem]):
     def __init__(self, index: PatternIndex, history: TextEvents) -> None:
         self._table = table = index.table
         events = _as_seen(history, index.options)
-        # The spare place at the end takes the bits of unknown items.
-        item_events = np.zeros(len(table.items) + 1, np.int64)
-        for position, event in enumerate(events):
-            item_events[index.encode(event)] |= 1 << position
-        ends = np.empty(len(table.parent) + 1, np.int64)
-        max_gap = min(index.options.max_gap or HISTORY_EVENTS, HISTORY_EVENTS)
-        recency = np.zeros(len(table.parent), np.int32)
-        _follow(
-            table.parent, table.item, table.joined, item_events, len(events), max_gap, ends, recency
-        )
-        nodes = np.flatnonzero(recency).astype(np.int32)
+        max_gap = min(index.options.max_gap or len(events), len(events))
+        last_end = _last_ends(index, events, max_gap)
+        recency = last_end.take(table.parent)
+        is_near = recency >= len(events) - max_gap
+        nodes = np.flatnonzero((is_near & ~table.joined) | (table.parent == ROOT)).astype(np.int32)
         confidence = np.zeros(len(recency))
         confidence[nodes] = _confidence(table, nodes)
         columns: list[Column] = [recency, table.length, confidence, table.support]
@@ -150,8 +146,24 @@ def _as_seen(history: TextEvents, options: MiningOptions) -> TextEvents:
     events = [event for event in kept if event]
     if options.collapse_repeats:
         events = [event for event, _ in groupby(events)]
-    reach = HISTORY_EVENTS if options.max_span is None else min(options.max_span, HISTORY_EVENTS)
+    reach = len(events) if options.max_span is None else options.max_span
     return tuple(events[max(0, len(events) - reach) :])
+
+
+def _last_ends(index: PatternIndex, events: TextEvents, max_gap: int) -> Ints:
+    """By node, the last event at which its pattern can end, or `_NOWHERE`."""
+    table = index.table
+    # The spare places at the end stand for the root, and take the bits of unknown items.
+    last_end = np.full(len(table.parent) + 1, _NOWHERE, np.int32)
+    item_events = np.zeros(len(table.items) + 1, np.int64)
+    ends = np.empty(len(table.parent), np.int64)
+    for first in range(0, len(events), _WORD_EVENTS):
+        codes = [index.encode(event) for event in events[first : first + _WORD_EVENTS]]
+        for place, event in enumerate(codes):
+            item_events[event] |= 1 << place
+        _follow(table.parent, table.item, table.joined, item_events, first, max_gap, ends, last_end)
+        item_events[np.concatenate(codes)] = 0
+    return last_end
 
 
 @kernel
@@ -160,36 +172,32 @@ def _follow(
     item: Ints,
     joined: Bools,
     item_events: Longs,
-    next_event: int,
+    first: int,
     max_gap: int,
     ends: Longs,
-    recency: Ints,
+    last_end: Ints,
 ) -> None:
-    """`ends[node + 1]` gets a bit for each event of the history at which the pattern can end.
-
-    A pattern whose last item could be the next event gets a `recency`: 1 if it has no prefix,
-    and more the later its prefix ends.
-    """
+    """`ends` gets a bit for each of the events from `first` on at which a pattern can end."""
     for node in range(len(parent)):
-        if parent[node] == ROOT:
-            ends[node + 1], recency[node] = item_events[item[node]], 1
-            continue
-        before = ends[parent[node] + 1]
-        if before and not joined[node]:
-            reachable = _within_gap(before, max_gap)
-            if reachable >> next_event & 1:
-                recency[node] = 1
-                while before:
-                    recency[node] += 1
-                    before >>= 1
-            before = reachable
-        ends[node + 1] = before & item_events[item[node]]
+        prefix, found = parent[node], item_events[item[node]]
+        if found and joined[node]:
+            found &= ends[prefix]
+        elif found and prefix != ROOT:
+            reachable = _within_gap(ends[prefix], min(max_gap, _WORD_EVENTS))
+            if last_end[prefix] != _NOWHERE:
+                in_reach = last_end[prefix] + max_gap + 1 - first
+                reachable |= (1 << min(max(in_reach, 0), _WORD_EVENTS)) - 1
+            found &= reachable
+        ends[node] = found
+    for node in range(len(parent)):
+        if ends[node]:
+            last_end[node] = first + math.frexp(float(ends[node]))[1] - 1
 
 
 @inlined
 def _within_gap(events: int, max_gap: int) -> int:
     reachable, covered = events << 1, 1
-    while covered < max_gap:
+    while events and covered < max_gap:
         shift = min(covered, max_gap - covered)
         reachable |= reachable << shift
         covered += shift
