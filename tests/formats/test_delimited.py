@@ -6,6 +6,7 @@ import pytest
 
 from everspan import read
 from everspan.errors import InvalidOptions, LimitExceeded, NotFound
+from everspan.formats.logs import delimited
 from everspan.formats.preview import preview
 from tests.formats.support import events, records, refusal
 
@@ -55,6 +56,12 @@ SAVED = {
     "title": f'Export of "events", March\nBy:,me\n,,\n{CLEAN}',
     "header in words": "User ID,TIMESTAMP,Event Name\n" + BODY,
     "XES names": "case:concept:name,time:timestamp,concept:name\n" + BODY,
+    "underlined header": f"{HEADER}\n-------,---------,-----\n{BODY}",
+    "psql": joined(" | ").replace("\n", "\n--------+-----------+------\n", 1),
+    "Markdown": f"{HEADER}\n:--,---,--:\n{BODY}".replace(",", "|"),
+    "day and hour apart": "id,day,event_time,item\n" + BODY.replace(" 0", ",0").replace(" 1", ",1"),
+    "days at midnight": "id,date,hour,item\n"
+    + BODY.replace(" 1", "T00:00:00,1").replace(" 0", " 00:00:00,0"),
     "repeated rows": CLEAN + BODY,
     "decomposed accent": CLEAN + "007,2026-04-02 08:00:00,cafe\u0301\n",
     "date and time apart": "id,Date,Time,item\n" + BODY.replace(" 0", ",0").replace(" 1", ",1"),
@@ -105,6 +112,14 @@ def test_unusual_columns_are_listed_and_can_be_named():
         ("id,item\n2,milk, whole\n1,a\n", "line 2: the row has 3 cells"),
         ('id,item\n1,a\n2,"b\n3,c\n', "line 3: a double quote does not close"),
         ("id,item\n1,a\nid,item\n2,b\n", "line 3: the column names are here again"),
+        ("id,item\nx,a\n\ufeffid,item\n", "line 3: the column names are here again"),
+        ('id,item\n1,"say \\"hi\\""\n', "line 2: a double quote does not close"),
+        ('id,item\n1,"a" or "b"\n', "line 2: a double quote does not close"),
+        ("who,what\n1,home\nuser,page\n2,a\n", "the columns are 'who', 'what'"),
+        (
+            "id,item,date,created_at\n1,a,2026-03-01,2026-03-01 10:05\n",
+            "the time could be in column 'date' or 'created_at'",
+        ),
         ("id,item\n", "no rows"),
         ("Title\nid,item", "no rows"),
         ("id,item\n,\n\n", "no rows"),
@@ -115,6 +130,28 @@ def test_unusual_columns_are_listed_and_can_be_named():
 )
 def test_a_bad_file_is_refused_with_its_cause(text, message):
     assert message in refusal(text)
+
+
+def test_no_row_of_data_is_skipped_as_a_title():
+    assert "set item_column" in refusal("1,a\n2,item\n3,b\n", id_column=1)
+    indexed = ",who,what\n0,x,a\n1,x,b\n"
+    assert events(indexed, id_column=2, item_column=3, header=True) == {"x": [["a"], ["b"]]}
+
+
+def test_lines_that_end_in_cr_may_hold_a_line_feed():
+    assert events('id,item\r1,"a\nb"\r1,c\r') == {"1": [["a\nb"], ["c"]]}
+
+
+def test_quotes_are_followed_through_a_large_file(monkeypatch):
+    monkeypatch.setattr(delimited, "_CHUNK_BYTES", 7)
+    text = '"id","item"\n' + '"1","a ""b"", c"\n' * 20
+    assert delimited._is_strictly_quoted(text.strip().encode(), ",")
+    assert "line 22: a double quote" in refusal(text + '1,"a"b"c"\n')
+
+
+def test_times_of_day_are_read_with_a_format():
+    found = records("id,item,time\n1,b,10:00\n1,a,09:30\n", time_format="%H:%M")
+    assert found["1"]["times"] == ["1970-01-01T09:30:00Z", "1970-01-01T10:00:00Z"]
 
 
 def test_quotes_and_separators_inside_cells_are_kept():

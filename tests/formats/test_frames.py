@@ -1,12 +1,13 @@
 import io
-from datetime import date, datetime
+from datetime import date, datetime, time
+from uuid import UUID
 
 import pandas as pd
 import polars as pl
 import pytest
 
 from everspan import read
-from everspan.errors import LimitExceeded
+from everspan.errors import InvalidOptions, LimitExceeded
 from everspan.formats.preview import preview
 from tests.formats.support import events, records, refusal
 
@@ -94,3 +95,32 @@ def test_preview_of_parquet():
     seen = preview(parquet(POLARS))
     assert (seen.format, seen.columns, seen.item_column) == ("parquet", list(COLUMNS), 3)
     assert seen.rows[1][1:3] == ["-1", "NA"]
+
+
+def test_objects_in_pandas_become_their_text():
+    id = UUID(int=1)
+    frame = pd.DataFrame({"id": [id, id], "item": pd.cut([1, 9], [0, 5, 10])})
+    assert events(frame) == {str(id): [["(0, 5]"], ["(5, 10]"]]}
+
+
+def test_other_ways_to_keep_times_in_pandas():
+    frame = pd.DataFrame({"id": "u", "item": ["b", "a"]})
+    days, expected = pd.to_datetime(["2026-03-02", "2026-03-01"]), {"u": [["a"], ["b"]]}
+    assert events(frame.assign(time=days.to_period("D"))) == expected
+    assert events(frame.assign(date=days[0], time=[time(10), time(9)])) == expected
+    assert "'index' seems to hold times" in refusal(frame.set_axis(days))
+    assert events(frame.set_axis(days), time_column="index") == expected
+    assert records(frame.assign(time=pd.array([0.8, 0.1], "float32")))["u"]["times"] == [0.1, 0.8]
+
+
+def test_an_index_does_not_shift_the_numbers_of_the_columns():
+    frame = pd.DataFrame({"who": ["u"], "what": ["a"]}).rename_axis("row")
+    assert events(frame, id_column=1, item_column=2) == {"u": [["a"]]}
+
+
+def test_frames_that_would_be_misread_are_refused():
+    for items in [["a"], ["b"]], [{"a", "b"}, "c"]:
+        assert "explode" in refusal(pd.DataFrame({"id": [1, 2], "item": items}))
+    assert "too large" in refusal(pd.DataFrame({"id": [1e17, 1e17 + 1], "item": "a"}))
+    with pytest.raises(InvalidOptions, match="label"):
+        read(pd.DataFrame([[0, "u", "a"]]), id_column=1, item_column=2)

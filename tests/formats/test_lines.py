@@ -109,3 +109,14 @@ def test_a_list_on_a_line_is_a_sequence_however_many_lines_there_are():
 )
 def test_bad_files(text, message):
     assert message in refusal(text)
+
+
+def test_a_key_that_is_twice_in_json_is_refused():
+    assert refusal('{"u": ["a"], "u": ["b"]}') == "line 1: the key 'u' is twice in one object"
+
+
+@pytest.mark.parametrize(
+    "table", ['{"id": [1, 1], "item": ["a", "b"]}', '[{"id": 1, "item": "a"}]']
+)
+def test_a_table_in_json_is_not_taken_for_sequences(table):
+    assert "as a data frame, or as a CSV" in refusal(table)

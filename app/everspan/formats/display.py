@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from everspan.engine.arrays import Ints
 from everspan.engine.queries.notation import pattern_text
@@ -18,13 +18,6 @@ class Shown(Protocol):
     def relative_support(self) -> float: ...
     @property
     def probability(self) -> float: ...
-
-
-class _Row(NamedTuple):
-    pattern: Sequence[Sequence[Hashable]]
-    support: float
-    relative_support: float
-    probability: float
 
 
 def as_text(table: PatternTable, rows: Ints, total: int) -> str:
@@ -57,13 +50,10 @@ def pattern_lines(patterns: Iterable[Shown], total: int, uncertain: bool) -> str
 
 
 def _rows(table: PatternTable, rows: Ints) -> Iterable[Shown]:
-    from everspan.engine.queries.spelling import patterns_of
-    from everspan.formats.exports.measures import measures
+    # The client shows patterns too, and must not load numba.
+    from everspan.engine.queries.patterns import describe
 
-    columns = measures(table, rows)
-    return map(
-        _Row, patterns_of(table, rows), *(columns[name].tolist() for name in _Row._fields[1:])
-    )
+    return describe(table, rows)
 
 
 def _cells(patterns: Iterable[Shown], uncertain: bool) -> list[list[str]]:

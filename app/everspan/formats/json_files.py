@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 from everspan.engine.sequences import Batch
 from everspan.errors import InvalidData
 from everspan.formats.records import to_batch
+from everspan.formats.source import quoted
 
 _BLANK = re.compile(r"[ \t\r\n]*")
 _BATCH_FIELDS = {"sequences", "delete", "delete_before"}
@@ -34,7 +36,7 @@ def read_json(data: bytes, lines: bool) -> Batch:
 
 def _values(text: str) -> tuple[list[Any], list[int]]:
     """The values at the top level, and where each starts."""
-    decode = json.JSONDecoder().raw_decode
+    decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
     values, starts, position = [], [], 0
     try:
         while (position := _BLANK.match(text, position).end()) < len(text):  # type: ignore[union-attr]
@@ -48,6 +50,16 @@ def _values(text: str) -> tuple[list[Any], list[int]]:
             f"({error.msg.removesuffix(' at')}, at {repr(found) if found else 'the end'})"
         ) from None
     except (RecursionError, ValueError) as error:
-        fault = "a number is too long" if isinstance(error, ValueError) else "it nests too deeply"
+        faults = {RecursionError: "it nests too deeply", ValueError: "a number is too long"}
+        fault = faults.get(type(error), error)
         raise InvalidData(f"line {text.count(chr(10), 0, position) + 1}: {fault}") from None
     return values, starts
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of two values under one key, `json` would drop the first without a word."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InvalidData(f"the key {quoted(key)} is twice in one object")
+    return found

@@ -14,11 +14,6 @@ Where = Callable[[int], str]
 """Names the place of a value in an error message, given its number in a flat list."""
 
 
-def _by_type(test: Callable[[type], bool]) -> Callable[[type], bool]:
-    """Remember the answers: `issubclass` is slow on abstract classes."""
-    return cache(test)
-
-
 def check_types(
     values: Sequence[Any], accepts: Callable[[type], bool], where: Where, expected: str
 ) -> None:
@@ -27,7 +22,8 @@ def check_types(
         raise InvalidData(f"{where(place)}: {values[place]!r:.60} is not {expected}")
 
 
-@_by_type
+# The answers are remembered because `issubclass` is slow on abstract classes.
+@cache
 def is_list(kind: type) -> bool:
     is_series = hasattr(kind, "to_list")
     return is_series or (
@@ -35,12 +31,12 @@ def is_list(kind: type) -> bool:
     )
 
 
-@_by_type
+@cache
 def is_event(kind: type) -> bool:
     return is_list(kind) or issubclass(kind, set | frozenset)
 
 
-@_by_type
+@cache
 def is_item(kind: type) -> bool:
     """Floats and None mostly stand for missing values, and True would pass for 1."""
     unfit = (type(None), bool, np.bool_, float, np.floating, bytes)

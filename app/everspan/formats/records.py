@@ -5,7 +5,7 @@ found a fault does a loop look for the record to blame.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, count
 from operator import methodcaller
@@ -18,6 +18,7 @@ from everspan.engine.data.checks import FIELDS, check_range, check_sums, opens_r
 from everspan.engine.data.ragged import offsets
 from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import InvalidData
+from everspan.formats.logs.columns import is_usual
 from everspan.formats.record_times import parse_times
 from everspan.formats.record_types import (
     Where,
@@ -32,6 +33,8 @@ from everspan.formats.record_types import (
 from everspan.options import Model, TimeKind
 
 _RECORD_FIELDS = {"id", "replace", "times", *FIELDS.values()}
+_LOG_ADVICE = "; give a table with a row per item as a data frame, or as a CSV or Parquet file"
+_MOST_COLUMNS = 20
 
 
 class _Records(NamedTuple):
@@ -89,6 +92,8 @@ def _fields(data: Any, model: Model, where: Where) -> _Records:
     if isinstance(data, Mapping):
         if data.keys() <= _RECORD_FIELDS and not data.keys().isdisjoint(FIELDS.values()):
             return _record_fields([data], where)
+        if _has_id_and_item(data) and all(is_usual(str(key)) for key in data):
+            raise InvalidData(f"the keys are the names of columns, not ids{_LOG_ADVICE}")
         bodies = list(data.values())
         return _Records(bodies, _model_of(bodies, model), list(data))
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
@@ -99,6 +104,12 @@ def _fields(data: Any, model: Model, where: Where) -> _Records:
     if entries and isinstance(entries[0], Mapping):
         return _record_fields(entries, where)
     return _Records(entries, _model_of(entries, model))
+
+
+def _has_id_and_item(names: Collection[Any]) -> bool:
+    return len(names) <= _MOST_COLUMNS and all(
+        any(is_usual(str(name), role) for name in names) for role in ("id", "item")
+    )
 
 
 def _as_list(data: Any) -> list[Any]:
@@ -133,6 +144,8 @@ def _record_fields(records: list[Any], where: Where) -> _Records:
         raise InvalidData(
             f"{first_with(unknown[0])}: unknown field {unknown[0]!r:.60}; a record has id, "
             "events (or instances, or elements), times and replace"
+            + _LOG_ADVICE
+            * _has_id_and_item(fields)
         )
     found = [(model, values) for model, name in FIELDS.items() if (values := column(name))]
     if not found:

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import unicodedata
 import zlib
 from pathlib import Path
@@ -53,9 +54,8 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
             raise InvalidData(f"line {line}: the file is not {encoding} text; {advice}") from None
     if (position := data.find(b"\0")) >= 0:
         raise InvalidData(f"line {line_at(data, position)}: the file has a NUL byte; {advice}")
-    if b"\n" not in data:
-        return data.replace(b"\r", b"\n")
-    return data
+    # Where lines end in CR, a cell may still hold an LF.
+    return re.sub(rb"\r\n?", b"\n", data) if re.match(rb"[^\r\n]*+\r++(?!\n)", data) else data
 
 
 def composed(text: str) -> str:

@@ -1,7 +1,7 @@
 """Which column of an event log plays which role."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 from everspan.errors import InvalidData
@@ -32,7 +32,11 @@ _USUAL = {
     "probability": ("probability prob proba",),
 }
 _OPTIONAL = ("time", "probability")
-_DATE = re.compile(r"[0-9]{1,4}[-/. ](?:[0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}(?:[T ,:].*)?")
+MIDNIGHT = "[T ]0?0:00[0:.]*"
+"""The end of a day that a spreadsheet or a frame keeps as a date and time."""
+_DAY_PART = r"[0-9]{1,4}[-/. ](?:[0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}"
+_DATE = re.compile(_DAY_PART + r"(?:[T ,:].*)?")
+_DAY = re.compile(_DAY_PART + f"(?:{MIDNIGHT})?")
 _CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}.*")
 _NUMBER = re.compile(r"[0-9][0-9.,]*")
 _TIME_NAME = re.compile(r"^time|time$|timestamp|epoch|date$")
@@ -100,6 +104,8 @@ def choose_columns(
     def is_like(shape: re.Pattern[str], column: int) -> bool:
         return bool(rows) and all(shape.fullmatch("".join(row[column:][:1])) for row in rows)
 
+    if not width:
+        raise InvalidData("the table has no columns")
     for role, given in options.columns.items():
         if matches.get(role) == []:
             raise InvalidData(f"{role}_column: there is no column {given!r:.60} among {listed}")
@@ -109,10 +115,10 @@ def choose_columns(
             f"{'' if 'time' in matches else ' (and time_column, if there is one)'} "
             f"to a name, or to a number from 1{advice}"
         )
-    if len(times := matches.get("time", [])) == 2:
-        for date, clock in times, times[::-1]:
-            if is_like(_DATE, date) and is_like(_CLOCK, clock):
-                matches |= {"time": [date], "clock": [clock]}
+    if names and "time" in matches and options.time_column is None:
+        others = set(range(width)).difference(*matches.values())
+        timelike = [n for n in sorted(others) if _is_time_name(names[n])]
+        matches |= _finest_time(matches["time"], timelike, is_like)
     for role, found in matches.items():
         if len(found) > 1:
             raise InvalidData(
@@ -131,3 +137,22 @@ def choose_columns(
                     "or to none to keep the rows in their order"
                 )
     return columns
+
+
+def _is_time_name(name: str) -> bool:
+    key = _key(name)
+    return is_usual(name, "time") or key in ("day", "hour") or bool(_TIME_NAME.search(key))
+
+
+def _finest_time(
+    best: list[int], others: list[int], is_like: Callable[[re.Pattern[str], int], bool]
+) -> dict[str, list[int]]:
+    """Read alone, a column of days would make one event of all that happened on a day."""
+    days = [column for column in best + others if is_like(_DAY, column)]
+    clocks = [column for column in best + others if is_like(_CLOCK, column)]
+    if len(days) == len(clocks) == 1 and set(best) <= {*days, *clocks}:
+        return {"time": days, "clock": clocks}
+    if best[0] not in days:
+        return {}
+    finer = [n for n in others if n in clocks or (n not in days and is_like(_DATE, n))]
+    return {"time": best + finer}

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from everspan.engine.sequences import Batch
@@ -19,7 +20,9 @@ from everspan.formats.options import ReadOptions
 
 MAX_COLUMNS = 16_384
 _MOST_CELLS_PER_BYTE = 16
+_CHUNK_BYTES = 1 << 18
 _ADVICE = "; if each line is a whole sequence, set format to text and set delimiter"
+_UNCLOSED = 'a double quote does not close at the end of its cell; inside one, write it as ""'
 _FAULTS = {
     "new-line": "a carriage return stands inside the line; save the file with one kind of line end",
     "field limit": "a double quote does not close, or a cell is too long",
@@ -49,7 +52,9 @@ def read_delimited(data: bytes, options: ReadOptions) -> Batch:
 
     log = Log(frame, where, options, layout.delimiter)
     if layout.names and not frame["id"].dtype.is_integer():
-        is_name = (pl.col(role) == layout.names[columns[role]] for role in ("id", "item"))
+        # Each of several files that were joined may have begun with a byte-order mark.
+        names = {role: layout.names[columns[role]] for role in ("id", "item")}
+        is_name = (pl.col(role).is_in([name, f"\ufeff{name}"]) for role, name in names.items())
         repeats = frame.select(pl.all_horizontal(is_name)).to_series()
         log.refuse_any(repeats, "the column names are here again; remove them")
     return log_to_batch(log)
@@ -65,8 +70,7 @@ def _check_shape(data: bytes, width: int) -> None:
 
 
 def _parse_if_regular(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame | None:
-    # polars would take the quotes of a cell such as ` "a"` as a part of its text.
-    if b'"' in data and b' "' in data and _padded_quote(layout).search(data):
+    if b'"' in data and not _is_strictly_quoted(data, layout.delimiter):
         return None
     try:
         return _parse(data, layout, columns)
@@ -99,8 +103,18 @@ def _parse(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame:
     return cells.select(**roles | {"id": id.cast(labels_type())}).collect(engine="streaming")
 
 
-def _padded_quote(layout: Layout) -> re.Pattern[bytes]:
-    return re.compile(rb'[\n%b] ++"' % re.escape(layout.delimiter).encode())
+def _is_strictly_quoted(data: bytes, delimiter: str) -> bool:
+    """Whether quotes only enclose whole cells, or are doubled. polars drops others unasked."""
+    may_adjoin = np.zeros(256, np.bool_)
+    may_adjoin[list(f'{delimiter}"\r\n'.encode())] = True
+    text, seen = np.frombuffer(data, np.uint8), 0
+    for start in range(0, len(text), _CHUNK_BYTES):
+        quotes = np.flatnonzero(text[start : start + _CHUNK_BYTES] == ord('"')) + start
+        opening, closing = quotes[seen % 2 :: 2], quotes[1 - seen % 2 :: 2]
+        if not may_adjoin[text.take(np.append(opening - 1, closing + 1), mode="clip")].all():
+            return False
+        seen += len(quotes)
+    return seen % 2 == 0
 
 
 def _mended(data: bytes, layout: Layout) -> bytes:
@@ -133,5 +147,5 @@ def _records(data: bytes, layout: Layout) -> Iterator[tuple[int, list[str]]]:
             line = layout.lines_before + reader.line_num + 1
     except csv.Error as error:
         known = (fault for sign, fault in _FAULTS.items() if sign in str(error))
-        fault = next(known, "a double quote does not close at the end of its cell")
+        fault = next(known, _UNCLOSED)
         raise InvalidData(f"line {line}: {fault}") from None

@@ -1,22 +1,25 @@
 """Event logs whose columns have types: Parquet files, and pandas and polars frames."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import polars as pl
 
 from everspan.engine.sequences import Batch
-from everspan.errors import InvalidData
+from everspan.errors import InvalidData, InvalidOptions
 from everspan.formats.logs.columns import Columns, choose_columns
 from everspan.formats.logs.events import log_to_batch
 from everspan.formats.logs.labels import labels_type
 from everspan.formats.logs.log import Log
 from everspan.formats.options import ReadOptions
+from everspan.formats.record_types import is_event
 from everspan.formats.source import check_size
 
 _HEAD_ROWS = 20
 _LEAST_CELL_BYTES = 4
+_OBJECTS = ("mixed", "mixed-integer", "unknown-array", "interval", "period", "complex")
+"""The kinds of pandas column that polars has no type for."""
 
 
 def read_frame(frame: Any, options: ReadOptions) -> Batch:
@@ -25,11 +28,7 @@ def read_frame(frame: Any, options: ReadOptions) -> Batch:
         columns = _choose(*_head(frame.lazy()), options)
         chosen = frame.lazy().select(**{role: pl.nth(n) for role, n in columns.items()}).collect()
     else:
-        if named := [name for name in frame.index.names if name and name not in frame.columns]:
-            frame = frame.reset_index(named)
-        rows = [list(map(str, row)) for row in frame.head(_HEAD_ROWS).itertuples(index=False)]
-        columns = _choose(list(map(str, frame.columns)), rows, options)
-        chosen = pl.DataFrame({role: _from_pandas(frame.iloc[:, n]) for role, n in columns.items()})
+        chosen = _from_pandas(frame, options)
     return log_to_batch(Log(chosen, lambda row: f"row {row}", options))
 
 
@@ -80,11 +79,38 @@ def _choose(names: list[str], rows: list[list[str]], options: ReadOptions) -> Co
     return choose_columns(names, len(names), rows, options)
 
 
-def _from_pandas(cells: Any) -> pl.Series:
-    try:
-        return pl.from_pandas(cells.to_frame("cells")).to_series()
-    except (ImportError, TypeError, ValueError, OverflowError):
-        # Python objects of mixed types, or pandas without pyarrow.
-        texts = cells.astype(str).to_numpy(object, copy=True)
-        texts[cells.isna().to_numpy()] = None
-        return pl.Series(texts.tolist(), dtype=pl.String)
+def _from_pandas(frame: Any, options: ReadOptions) -> pl.DataFrame:
+    for role, number in options.columns.items():
+        is_label = isinstance(number, int) and number in frame.columns.to_list()
+        if is_label and frame.columns.to_list().index(number) != int(number) - 1:
+            raise InvalidOptions(
+                f"{role}_column: {number} could be a column's label, or its number from 1; "
+                "give the columns names"
+            )
+    if frame.index.names == [None] and frame.index.dtype.kind == "M":
+        frame = frame.rename_axis("index")
+    if named := [name for name in frame.index.names if name and name not in frame.columns]:
+        # After the columns, so that those keep their numbers.
+        frame = frame.assign(**{str(name): frame.index.get_level_values(name) for name in named})
+    rows = [list(map(str, row)) for row in frame.head(_HEAD_ROWS).itertuples(index=False)]
+    columns = _choose(list(map(str, frame.columns)), rows, options)
+    return pl.DataFrame({role: _series(frame.iloc[:, n], role) for role, n in columns.items()})
+
+
+def _series(cells: Any, role: str) -> pl.Series:
+    """Text, numbers and dates keep their type. Other objects, such as UUIDs, become their text."""
+    from pandas.api.types import infer_dtype
+
+    values = cells.cat.categories if cells.dtype == "category" else cells
+    kind = infer_dtype(values)
+    if kind == "period" and role == "time":
+        return _series(cells.astype(values.dtype).dt.start_time, role)
+    if kind not in _OBJECTS:
+        # pandas may be there without pyarrow, and Python's integers have no bound.
+        with suppress(ImportError, TypeError, ValueError, OverflowError):
+            return pl.from_pandas(cells.to_frame("cells")).to_series()
+    if any(map(is_event, set(map(type, values)))):
+        raise InvalidData(f"the {role} column holds collections; give a row for each (see explode)")
+    texts = cells.astype(object).map(str).to_numpy(object, copy=True)
+    texts[cells.isna().to_numpy()] = None
+    return pl.Series(texts.tolist(), dtype=pl.String)

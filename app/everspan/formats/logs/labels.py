@@ -33,11 +33,16 @@ def labels_type() -> pl.Categorical:
 def read_labels(log: Log, role: str) -> Labels:
     cells = log.frame[role]
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
-        raise InvalidData(f"the {role} column holds {cells.dtype}; give text or integers")
+        advice = ", a row for each (see explode)" if cells.dtype == pl.List else ""
+        raise InvalidData(f"the {role} column holds {cells.dtype}; give text or integers{advice}")
     if cells.dtype.is_float():
         cells = cells.fill_nan(None)
+        inexact = "is a float too large to tell from its neighbours; give text or integers"
+        log.refuse_any(
+            cells.abs() >= 2 ** (53 if cells.dtype == pl.Float64 else 24), inexact, cells
+        )
         # pandas keeps integers as floats once a column has had a gap.
-        if ((cells.round() == cells) & (cells.abs() < 2**53)).all():
+        if (cells.round() == cells).all():
             cells = cells.cast(pl.Int64)
     log.refuse_any(cells.is_null(), f"the {role} is missing")
     if cells.dtype.is_integer():

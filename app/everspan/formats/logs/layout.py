@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from everspan.errors import InvalidData
@@ -16,6 +16,8 @@ DELIMITERS = ",;\t|"
 _HEAD_BYTES = 1 << 18
 _HEAD_ROWS = 60
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?\r?\n', re.IGNORECASE)
+_UNDERLINE = re.compile(r":?--[-+:]{4,}")
+"""What database shells and Markdown put below the column names."""
 
 
 class Layout(NamedTuple):
@@ -32,6 +34,11 @@ class _Row(NamedTuple):
     cells: list[str]
     lines_before: int
     lines_through: int
+
+    @property
+    def reach(self) -> int:
+        """The number of the last cell that is not empty."""
+        return max(number for number, cell in enumerate(self.cells, 1) if cell)
 
 
 def head_of(data: bytes) -> str:
@@ -56,7 +63,8 @@ def find_header(data: bytes, options: ReadOptions) -> Layout | None:
                 for role, columns in matches.items()
                 if columns and not isinstance(options.columns.get(role), int)
             ]
-            if by_name and matches.get("id") and matches.get("item"):
+            names_both = by_name and matches.get("id") and matches.get("item")
+            if names_both and not _is_inside_a_table(rows[: place + 1], options):
                 found.append(_layout(delimiter, rows[place:], header=True))
                 break
     return min(found, key=lambda layout: layout.lines_before, default=None)
@@ -74,14 +82,26 @@ def find_layout(data: bytes, options: ReadOptions) -> Layout:
     if not (rows := tables[delimiter]):
         raise InvalidData("the file has no rows that can be read as cells")
     # Titles and notes above a table are narrower than it is.
-    filled = [sum(map(bool, row.cells)) for row in rows]
-    usual = Counter(filled).most_common(1)[0][0]
-    table = rows[next(place for place, count in enumerate(filled) if count >= usual) :]
+    usual = Counter(row.reach for row in rows).most_common(1)[0][0]
+    table = rows[next(place for place, row in enumerate(rows) if row.reach >= usual) :]
     header = options.header
     if header is None:
         cells = table[0].cells
         header = _names_its_columns(cells, options) or not (by_number or any(map(is_date, cells)))
     return _layout(delimiter, table if header else rows, header)
+
+
+def _is_inside_a_table(rows: list[_Row], options: ReadOptions) -> bool:
+    """Whether the last row goes on from rows of data, which must not be skipped as titles."""
+    given = [options.id_column, options.item_column]
+    if all(isinstance(column, str) for column in given):
+        return False
+    # One line as wide as the header can be a title. A column's number suggests there is no header.
+    count = 2 if any(isinstance(column, int) for column in given) else 3
+    return len(rows) >= count and all(
+        above.reach == rows[-1].reach and above.lines_through == below.lines_before
+        for above, below in pairwise(rows[-count:])
+    )
 
 
 def _names_its_columns(cells: list[str], options: ReadOptions) -> bool:
@@ -125,8 +145,13 @@ def _regularity(rows: list[_Row]) -> int:
 
 def _layout(delimiter: str, rows: list[_Row], header: bool) -> Layout:
     first = rows[0]
-    cells = [row.cells for row in rows[header:]]
     if header:
-        return Layout(delimiter, first.cells, len(first.cells), first.lines_through, cells)
+        is_underlined = len(rows) > 1 and _UNDERLINE.fullmatch("".join(rows[1].cells))
+        count = 2 if is_underlined else 1
+        cells = [row.cells for row in rows[count:]]
+        return Layout(
+            delimiter, first.cells, len(first.cells), rows[count - 1].lines_through, cells
+        )
+    cells = [row.cells for row in rows]
     width = Counter(map(len, cells)).most_common(1)[0][0]
     return Layout(delimiter, None, width, first.lines_before, cells)

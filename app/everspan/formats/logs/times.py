@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from everspan.errors import InvalidData, InvalidOptions
+from everspan.formats.logs.columns import MIDNIGHT
 from everspan.formats.logs.log import Log, apply
 from everspan.formats.logs.numbers import parse_numbers
 from everspan.formats.logs.spellings import DateOrder, Spelling, orders_of, spelling_of
@@ -31,7 +32,9 @@ def parse_times(log: Log) -> tuple[pl.Series, TimeKind]:
     cells = log.frame["time"]
     if "clock" in log.frame:
         day, clock = (log.frame[role].cast(pl.String) for role in ("time", "clock"))
-        cells = day.str.strip_chars() + " " + clock.str.strip_chars()
+        cells = (
+            day.str.strip_chars().str.replace(MIDNIGHT + "$", "") + " " + clock.str.strip_chars()
+        )
     elif isinstance(cells.dtype, pl.Categorical | pl.Enum) or log.options.time_format:
         cells = cells if cells.dtype.is_temporal() else cells.cast(pl.String)
     log.refuse_any(cells.is_null(), "the time is missing")
@@ -40,6 +43,9 @@ def parse_times(log: Log) -> tuple[pl.Series, TimeKind]:
         if _NUMBER.fullmatch(first) and not (log.options.time_format or spelling_of(first, "dmy")):
             return _numbers(log, cells, parse_numbers(log, cells, grouped=True)), "number"
         return _text_dates(log, apply(cells, pl.first().str.strip_chars())).cast(pl.Float64), "date"
+    if cells.dtype == pl.Float32:
+        # Through its text, 0.1 stays 0.1.
+        cells = cells.cast(pl.String).cast(pl.Float64)
     if cells.dtype.is_numeric():
         return _numbers(log, cells, cells.cast(pl.Float64)), "number"
     if cells.dtype in (pl.Datetime, pl.Date):
@@ -81,7 +87,7 @@ def _text_dates(log: Log, cells: pl.Series) -> pl.Series:
         zoned = re.search(r"%[:#]*z|%[s+]", format)
         spelling = Spelling(format, "offset" if zoned else "none")
         try:
-            time = _read(cells, spelling)
+            time = _read(*_on_some_day(cells, spelling))
         except pl.exceptions.PolarsError as error:
             raise InvalidOptions(f"time_format: {str(error).splitlines()[0]}") from None
         log.refuse_any(time.is_null(), f"does not fit time_format {format!r}", cells)
@@ -90,6 +96,8 @@ def _text_dates(log: Log, cells: pl.Series) -> pl.Series:
     dates = _in_the_only_order(log, cells)
     if dates.bad_row is not None:
         fault = "is not a number or a date of the years 1685 to 2254"
+        if dates.bad_row and orders_of(cells[dates.bad_row]):
+            fault += " with day and month in the order of the rows above"
         if (
             dates.bad_row == 0
             and isinstance(log.options.time_column, int)
@@ -106,6 +114,13 @@ def _text_dates(log: Log, cells: pl.Series) -> pl.Series:
         log.refuse(zones["none"], "has no time zone, though others have; set time_zone", cells)
     local = [_read(cells, spelling) for spelling in dates.first_rows if spelling.zone == "none"]
     return _from_local(log, cells, pl.select(pl.coalesce(local)).to_series()).fill_null(dates.time)
+
+
+def _on_some_day(cells: pl.Series, spelling: Spelling) -> tuple[pl.Series, Spelling]:
+    """Times of day with no date are all of 1 January 1970."""
+    if re.search("%[-_0]?[YyGgFDvxcs+]", spelling.format):
+        return cells, spelling
+    return "1970-01-01 " + cells, spelling._replace(format=f"%Y-%m-%d {spelling.format}")
 
 
 def _in_the_only_order(log: Log, cells: pl.Series) -> _Dates:
