@@ -131,17 +131,19 @@ class Result(Listing[Pattern]):
         """What the mined data says about any pattern, frequent or not."""
         return Evidence(self._corpus(), parse_pattern(pattern), self.min_count)
 
-    def to_matrix(self, data: Any = None) -> "csr_matrix":
+    def to_matrix(self, data: Any = None, **reading: Any) -> "csr_matrix":
         """A row per sequence and a column per pattern: the probability that it contains it.
 
         The sequences are those that were mined, or other `data` such as a test set. That is seen
-        through the same view and constraints, but for the windows.
+        through the same view and constraints, but for the windows. The keywords name the columns
+        of a data frame.
         """
-        return incidence(self._corpus(data), self.table, self.rows, self._index.threads)
+        corpus = self._corpus(data, **reading)
+        return incidence(corpus, self.table, self.rows, self._index.threads)
 
-    def sequence_ids(self, data: Any = None) -> list[Hashable]:
+    def sequence_ids(self, data: Any = None, **reading: Any) -> list[Hashable]:
         """The id of each row of `to_matrix`: the order in which their last records came."""
-        corpus = self._corpus(data)
+        corpus = self._corpus(data, **reading)
         return corpus.ids(corpus.order)
 
     def to_polars(self) -> "polars.DataFrame":
@@ -163,12 +165,12 @@ class Result(Listing[Pattern]):
     def _describe(self, rows: Ints) -> list[Pattern]:
         return describe(self.table, rows)
 
-    def _corpus(self, data: Any = None) -> Corpus:
+    def _corpus(self, data: Any = None, **reading: Any) -> Corpus:
         if data is None:
             if self._view is None:
                 raise InvalidOptions("this result was made without its data")
             return Corpus(self._view)
-        batch = as_batch(data)
+        batch = as_batch(data, **reading)
         options = self.options.model_copy(
             update={"window_duration": None, "window_sequences": None}
         )

@@ -11,7 +11,7 @@ from everspan.cli.options import with_options
 from everspan.errors import InvalidOptions
 from everspan.formats.options import ReadOptions
 from everspan.options import MiningOptions
-from everspan.query_options import PatternChoice
+from everspan.query_options import PatternChoice, Sort
 
 if TYPE_CHECKING:
     from everspan.engine.sequences import Batch
@@ -36,7 +36,7 @@ Format = Annotated[
     typer.Option(help="Default: what the name of the output ends in, or else table."),
 ]
 Order = Annotated[
-    Literal["support", "length", "probability", "pattern"],
+    Sort,
     typer.Option(help="What comes first: the highest, or by the text of the items."),
 ]
 Limit = Annotated[

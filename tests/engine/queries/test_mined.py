@@ -73,3 +73,11 @@ def test_matrix_of_a_frame():
         zip(result.sequence_ids(frame), result.to_matrix(frame).toarray().tolist(), strict=True)
     )
     assert rows == {"v": [1, 0, 1], "u": [1, 0, 0]}
+    renamed, names = frame.rename({"item": "what"}), {"item_column": "what"}
+    assert (result.to_matrix(renamed, **names) != result.to_matrix(frame)).nnz == 0
+    assert result.sequence_ids(renamed, **names) == result.sequence_ids(frame)
+
+
+def test_results_compare_as_sets_of_patterns():
+    before, now = (everspan.mine([events], min_count=1) for events in (["a"], ["a", "b"]))
+    assert sorted(map(str, set(now) - set(before))) == ["a → b", "b"]

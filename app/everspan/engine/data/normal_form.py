@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from everspan.engine.arrays import Bools, Floats, Ints, Longs
-from everspan.engine.compiler import inlined, kernel, step
+from everspan.engine.compiler import inlined, kernel
 from everspan.engine.data.ragged import NOTHING, Columns, owners, spans, take
 from everspan.engine.sequences import Sequences
+from everspan.engine.sorting import sort_range
 
 _NO_INTS: Ints = np.empty(0, np.int32)
 _NO_TIMES: Floats = np.empty(0, np.float64)
@@ -153,22 +154,6 @@ def _emit(output: _Output, at: int, item: int, event: int, instance: int, source
             output.instance[at] = instance
 
 
-@step
-def _shell_sort(keys: Longs, size: int) -> None:
-    """numba's own sort allocates, and takes a second to compile."""
-    gap = 1
-    while 9 * gap < size:
-        gap = 3 * gap + 1
-    while gap:
-        for next_unsorted in range(gap, size):
-            key, at = keys[next_unsorted], next_unsorted
-            while at >= gap and keys[at - gap] > key:
-                keys[at] = keys[at - gap]
-                at -= gap
-            keys[at] = key
-        gap //= 3
-
-
 @kernel
 def _number_single_items(starts: Longs, rows: _Rows, codes: Ints, output: _Output) -> bool:
     """The common case, in which nothing moves. Gives up at an event of several items."""
@@ -199,7 +184,7 @@ def _normalize(
                 for place in range(size):
                     rank = np.int64(ranks[codes[rows.item[first + place]]])
                     keys[place] = rank << _ROW_BITS | place
-                _shell_sort(keys, size)
+                sort_range(keys, 0, size)
                 for place in range(size):
                     if place + 1 == size or (keys[place] ^ keys[place + 1]) >> _ROW_BITS:
                         row = first + (keys[place] & _ROW_MASK)

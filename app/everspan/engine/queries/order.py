@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from everspan.engine.arrays import Bools, Ints, Longs
-from everspan.engine.compiler import kernel, step
+from everspan.engine.compiler import kernel
+from everspan.engine.sorting import sort_range
 from everspan.engine.table import PatternTable
 from everspan.errors import InvalidOptions
 from everspan.query_options import Sort
@@ -142,20 +143,4 @@ def _visit(
             stack[top] = -(key << NODE_BITS | child)
             top += 1
             child = next_sibling[child]
-        _sort_range(stack, bottom, top)
-
-
-@step
-def _sort_range(values: Longs, start: int, end: int) -> None:
-    """Shell sort: numba's own sort allocates, and most ranges here hold a few values."""
-    gap = 1
-    while gap * 9 < end - start:
-        gap = 3 * gap + 1
-    while gap:
-        for index in range(start + gap, end):
-            value = values[index]
-            while index - gap >= start and values[index - gap] > value:
-                values[index] = values[index - gap]
-                index -= gap
-            values[index] = value
-        gap //= 3
+        sort_range(stack, bottom, top)

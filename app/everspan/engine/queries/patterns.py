@@ -9,7 +9,7 @@ from everspan.engine.queries.spelling import patterns_of
 from everspan.engine.table import PatternTable
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Pattern:
     """A pattern, with how often it occurs."""
 

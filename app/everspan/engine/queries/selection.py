@@ -1,6 +1,7 @@
 """Sorted lists that are worked out no further than a reader goes."""
 
 import copy
+import operator
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Self, TypeVar, overload
@@ -61,7 +62,9 @@ class Listing(Sequence[Entry]):
             places = range(len(self))[place]
             head = self._selection.first(max(places[0], places[-1]) + 1 if places else 0)
             return self._with(head[np.arange(places.start, places.stop, places.step)], None)
-        place = range(len(self))[place]
+        if not -len(self) <= operator.index(place) < len(self):
+            raise IndexError(f"there is no entry {place} among {len(self):,}")
+        place %= len(self)
         return self._describe(self._selection.first(place + 1)[place:])[0]
 
     def __iter__(self) -> Iterator[Entry]:
