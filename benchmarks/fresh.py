@@ -7,13 +7,18 @@ from statistics import geometric_mean
 
 import everspan
 from benchmarks import peers
-from benchmarks.runs import Run, benchmark_runs, best_seconds, data_arguments
+from benchmarks.runs import (
+    Run,
+    benchmark_runs,
+    best_seconds,
+    data_arguments,
+    print_heading,
+    print_row,
+)
 
 
-def our_seconds(run: Run, threads: int | None) -> float:
-    return best_seconds(
-        lambda: everspan.mine(everspan.read(run.path), threads=threads, **run.mining)
-    )
+def mine(run: Run) -> everspan.Result:
+    return everspan.mine(everspan.read(run.path), **run.mining)
 
 
 def best_peer(run: Run, singles: int) -> tuple[float, str]:
@@ -25,23 +30,17 @@ def best_peer(run: Run, singles: int) -> tuple[float, str]:
 
 
 def report(runs: list[Run]) -> None:
-    print(
-        "| Data | Count | Patterns | Everspan | Fastest peer | Its time | Ratio | 2 threads / 1 |"
-    )
-    print("|---" * 8 + "|")
+    print_heading("Data", "Count", "Patterns", "Everspan", "Fastest peer", "Its time", "Ratio")
     ratios = []
     for run in runs:
-        result = everspan.mine(everspan.read(run.path), **run.mining)
+        result = mine(run)
         run.check((found.pattern, found.support) for found in result)
-        ours, one_thread = our_seconds(run, None), our_seconds(run, 1)
+        ours = best_seconds(lambda run=run: mine(run))
         theirs, name = best_peer(run, len(result.filter(max_length=1)))
         ratios.append(theirs / ours)
-        print(
-            f"| {run.name} | {run.min_count} | {run.patterns:,} | {ours * 1000:.0f} ms | {name} "
-            f"| {theirs:.2f} s | {ratios[-1]:.0f}x | {one_thread / ours:.2f}x |",
-            flush=True,
-        )
-    print(f"\nGeometric mean {geometric_mean(ratios):.0f}x, worst {min(ratios):.0f}x.")
+        times = f"{ours * 1000:.0f} ms", name, f"{theirs:.2f} s", f"{ratios[-1]:.0f}x"
+        print_row(run.name, run.min_count, f"{run.patterns:,}", *times)
+    print_row("Geometric mean", *[""] * 5, f"{geometric_mean(ratios):.0f}x")
 
 
 if __name__ == "__main__":

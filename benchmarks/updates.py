@@ -1,20 +1,29 @@
 """Updates against our own fresh `mine`, on the standard workloads.
 
-An update is `Miner.append` of Python records, then `Miner.refresh`. The threshold is relative. The
-fresh mine is `everspan.mine` on the final data, already read, and records no boundary.
+An update is `Miner.append`, then `Miner.refresh`, under a relative threshold. The fresh mine is
+`everspan.mine` on the final data, and records no boundary. Both are given data that is already
+read, or with `--from-lists` Python lists. A dash is a history that passes `max_patterns`.
 """
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
-from statistics import geometric_mean
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import everspan
-from benchmarks.runs import Run, benchmark_runs, best_seconds, data_arguments
+from benchmarks.runs import (
+    Run,
+    benchmark_runs,
+    best_seconds,
+    data_arguments,
+    print_heading,
+    print_row,
+)
 from everspan.errors import TooManyPatterns
 from everspan.formats.records import to_batch
 
@@ -28,6 +37,13 @@ class History(NamedTuple):
     base: Records
     batches: list[Records]
     options: dict[str, Any] = {}  # noqa: RUF012
+
+
+class Played(NamedTuple):
+    seconds: float
+    """Of the mean update."""
+    recounted_nodes: float
+    miner: everspan.Miner
 
 
 def load_sequences(run: Run) -> list[Events]:
@@ -74,30 +90,26 @@ HISTORIES: dict[str, Callable[[list[Events], int, int], History]] = {
 }
 
 
-def play(history: History, **options: Any) -> tuple[float, everspan.Miner]:
-    """The mean time of an update, and the miner afterwards."""
+def play(history: History, prepare: Callable[[Records], Any], **options: Any) -> Played:
     miner = everspan.Miner(**options, **history.options)
     miner.append(history.base)
     miner.refresh()
+    batches, recounted = [prepare(batch) for batch in history.batches], 0
     start = time.perf_counter()
-    for batch in history.batches:
+    for batch in batches:
         miner.append(batch)
-        miner.refresh()
-    return (time.perf_counter() - start) / len(history.batches), miner
+        recounted += miner.refresh().recounted_nodes
+    return Played((time.perf_counter() - start) / len(batches), recounted / len(batches), miner)
 
 
-def speed_up(history: History, **options: Any) -> float:
-    seconds, miner = play(history, **options)
-    records = [
-        {"id": id, "events": events}
-        for part in (history.base, *history.batches)
-        for id, events in part.items()
-    ]
-    data = to_batch(records)
-    fresh = everspan.mine(data, **options, **history.options)
-    if fingerprint(fresh) != fingerprint(miner.patterns()):
+def speed_up(history: History, prepare: Callable[[Any], Any], **options: Any) -> float:
+    played = min((play(history, prepare, **options) for _ in range(2)), key=attrgetter("seconds"))
+    parts = (history.base, *history.batches)
+    data = prepare([{"id": id, "events": events} for part in parts for id, events in part.items()])
+    options |= history.options
+    if fingerprint(everspan.mine(data, **options)) != fingerprint(played.miner.patterns()):
         raise SystemExit("an update differs from a fresh mine")
-    return best_seconds(lambda: everspan.mine(data, **options, **history.options)) / seconds
+    return best_seconds(lambda: everspan.mine(data, **options)) / played.seconds
 
 
 def fingerprint(result: everspan.Result) -> tuple[int, int]:
@@ -111,31 +123,44 @@ def fingerprint(result: everspan.Result) -> tuple[int, int]:
     return len(result), int((hashes[:-1] * table.support).sum())
 
 
-def rows(run: Run, histories: list[str]) -> Iterator[float]:
+def ratios(run: Run, histories: list[str], from_lists: bool) -> Iterator[float]:
     sequences = load_sequences(run)
+    prepare = (lambda records: records) if from_lists else to_batch
     for name in histories:
         for share, batches in SIZES.values():
             history = HISTORIES[name](sequences, max(1, round(share * len(sequences))), batches)
             try:
-                yield speed_up(history, min_support=(run.min_count - 0.5) / len(sequences))
+                yield speed_up(history, prepare, min_support=min_support(run, sequences))
             except TooManyPatterns:
-                yield float("nan")
+                yield math.nan
 
 
-def report(runs: list[Run], histories: list[str]) -> None:
-    play(History({0: ["a", "b"]}, [{0: ["a"]}]), min_count=1)
-    headings = [f"{name} {size}" for name in histories for size in SIZES]
-    print(f"| Data | {' | '.join(headings)} |\n|---{'|---' * len(headings)}|")
+def min_support(run: Run, sequences: list[Events]) -> float:
+    """The share that comes to the run's count on all the data."""
+    return (run.min_count - 0.5) / len(sequences)
+
+
+def warm_up() -> None:
+    """Load the kernels, so that no timing includes that."""
+    play(History({0: ["a", "b"]}, [{0: ["a"]}]), to_batch, min_count=1).miner.patterns()
+
+
+def report(runs: list[Run], histories: list[str], from_lists: bool = False) -> None:
+    warm_up()
+    print_heading("Data", *(f"{name} {size}" for name in histories for size in SIZES))
     table = []
     for run in runs:
-        table.append(list(rows(run, histories)))
-        print(f"| {run.name} | {' | '.join(f'{ratio:.1f}' for ratio in table[-1])} |", flush=True)
-    means = (geometric_mean(column[~np.isnan(column)]) for column in np.array(table).T)
-    print(f"| geometric mean | {' | '.join(f'{mean:.1f}' for mean in means)} |")
+        table.append(list(ratios(run, histories, from_lists)))
+        print_row(run.name, *("-" if math.isnan(ratio) else f"{ratio:.1f}" for ratio in table[-1]))
+    means = (np.exp(np.nanmean(np.log(column))) for column in np.array(table).T)
+    print_row("Geometric mean", *(f"{mean:.1f}" for mean in means))
 
 
 if __name__ == "__main__":
     parser = data_arguments(__doc__)
     parser.add_argument("--histories", nargs="+", choices=HISTORIES, default=list(HISTORIES))
+    parser.add_argument("--from-lists", action="store_true", help="give both sides Python lists")
     arguments = parser.parse_args()
-    report(benchmark_runs(arguments.data, arguments.only), arguments.histories)
+    report(
+        benchmark_runs(arguments.data, arguments.only), arguments.histories, arguments.from_lists
+    )
