@@ -107,6 +107,8 @@ class Walker:
         while walk["depth"] and walk["work"] < task.most_work:
             walk_growth(model, self._space, data.index, source, branch, task.goal, task.most_work)
             if walk["room_needed"]:
+                # Finish this node here: the next task may start without the room again.
+                walk["work"] = min(walk["work"], task.most_work - 1)
                 branch = branch.with_room(walk["output"] + walk["keys"] + 1)
                 model = self._make_room(data, walk["keys"])
         size, stack = int(walk["output"]), self._space.frames["node"][1 : walk["depth"] + 1].copy()
