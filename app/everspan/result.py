@@ -104,7 +104,7 @@ class Result(Listing[Pattern]):
     def get(self, pattern: PatternLike) -> Pattern | None:
         """This pattern with its support, or None if it is not among these."""
         node = self._index.find(parse_pattern(pattern))
-        if node < 0 or node not in self._selection.unsorted:
+        if node < 0 or node not in self._selection:
             return None
         return self._describe(np.array([node], np.int32))[0]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from decimal import Decimal
-from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -22,8 +21,6 @@ def check_types(
         raise InvalidData(f"{where(place)}: {values[place]!r:.60} is not {expected}")
 
 
-# The answers are remembered because `issubclass` is slow on abstract classes.
-@cache
 def is_list(kind: type) -> bool:
     is_series = hasattr(kind, "to_list")
     return is_series or (
@@ -31,12 +28,10 @@ def is_list(kind: type) -> bool:
     )
 
 
-@cache
 def is_event(kind: type) -> bool:
     return is_list(kind) or issubclass(kind, set | frozenset)
 
 
-@cache
 def is_item(kind: type) -> bool:
     """Floats and None mostly stand for missing values, and True would pass for 1."""
     unfit = (type(None), bool, np.bool_, float, np.floating, bytes)

@@ -68,3 +68,12 @@ def child(children: Children, node: int, item: int, joined: bool) -> int:
         return MISSING
     entry = children.entries[_slot(children, node, _key(item, joined))]
     return MISSING if entry == EMPTY else entry & NODE_MASK
+
+
+@kernel
+def descend(children: Children, items: Ints, joins: Bools) -> int:
+    """The node of the pattern that is spelled so, or `MISSING`. An unknown item is negative."""
+    node = ROOT
+    for place in range(len(items)):
+        node = child(children, node, items[place], joins[place]) if items[place] >= 0 else MISSING
+    return node

@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from everspan.engine.arrays import Bools, Ints
-from everspan.engine.compiler import kernel
-from everspan.engine.queries.children import MISSING, ROOT, Children, index_children
+from everspan.engine.queries.children import Children, descend, index_children
 from everspan.engine.queries.kinds import classify
 from everspan.engine.queries.notation import TextEvents
 from everspan.engine.queries.order import in_pattern_order
@@ -36,11 +35,6 @@ class PatternIndex:
     def kinds(self) -> dict[Kind, Bools]:
         return classify(self.table, self.children, self.options, self.threads)
 
-    @cached_property
-    def _keys(self) -> Ints:
-        """As in the miner's tree: twice the item, plus 1 if it is joined."""
-        return np.add(2 * self.table.item, self.table.joined, dtype=np.int32)
-
     def in_pattern_order(self, nodes: Ints, count: int) -> Ints:
         return in_pattern_order(self.table, nodes, count)
 
@@ -52,17 +46,4 @@ class PatternIndex:
         """The node of a pattern: `ROOT` for the empty one, or `MISSING`."""
         items = self.encode(tuple(text for event in pattern for text in event))
         joins = np.array([place > 0 for event in pattern for place in range(len(event))], np.bool_)
-        return find_node(self.table.parent, self._keys, 2 * items + joins)
-
-
-@kernel
-def find_node(parent: Ints, key: Ints, keys: Ints) -> int:
-    """Parents come before their children, so one scan does, with no index to build."""
-    found, depth = ROOT, 0
-    for node in range(len(parent)):
-        if depth == len(keys):
-            break
-        if parent[node] == found and key[node] == keys[depth]:
-            found = node
-            depth += 1
-    return found if depth == len(keys) else MISSING
+        return descend(self.children, items, joins)

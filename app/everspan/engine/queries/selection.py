@@ -4,11 +4,12 @@ import copy
 import operator
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Self, TypeVar, overload
 
 import numpy as np
 
-from everspan.engine.arrays import Ints
+from everspan.engine.arrays import Bools, Ints
 from everspan.engine.queries.order import Column, TieBreak, first_rows
 
 Entry = TypeVar("Entry")
@@ -29,6 +30,15 @@ class Selection:
 
     def __len__(self) -> int:
         return len(self.unsorted)
+
+    def __contains__(self, row: int) -> bool:
+        return bool(row < len(self._is_selected) and self._is_selected[row])
+
+    @cached_property
+    def _is_selected(self) -> Bools:
+        flags = np.zeros(self.unsorted.max(initial=-1) + 1, np.bool_)
+        flags[self.unsorted] = True
+        return flags
 
     def first(self, count: int) -> Ints:
         if self.columns is None:
