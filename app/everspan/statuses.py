@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-JobKind = Literal["update", "remine", "boundary", "compact", "erase"]
+JobKind = Literal["update", "remine", "boundary", "purge", "compact", "erase"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Refresh = Literal["batch", "manual"]
 MinerStatus = Literal["current", "behind", "mining", "failed"]

@@ -33,11 +33,12 @@ CREATE TABLE batches (
 CREATE TABLE batch_log (
     dataset_id bigint REFERENCES datasets ON DELETE CASCADE,
     version bigint,
+    part integer NOT NULL,
     is_snapshot boolean NOT NULL,
     removes_data boolean NOT NULL,
     blob bytea NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (dataset_id, version)
+    PRIMARY KEY (dataset_id, version, part)
 );
 
 CREATE TABLE miners (

@@ -118,12 +118,6 @@ def test_large_bodies_take_turns(start_api, api, monkeypatch):
     assert "8,000,000 lists" in swarm.json()["detail"]
 
 
-def test_a_batch_too_large_to_read_back_is_refused(api, monkeypatch):
-    monkeypatch.setattr("everspan.store.blobs.MAX_BYTES", 100)
-    assert "once compressed" in api.post(IMPORTS, content=LOG).json()["detail"]
-    assert api.ok("GET", DATASET)["version"] == 0
-
-
 def test_a_batch_whose_commit_fails_is_forgotten(api):
     api.append(c1="a")
     api.sql(
@@ -147,6 +141,23 @@ def test_a_file_is_imported_once(api):
     assert api.post(IMPORTS, content=LOG + b"c3,1,a\n", headers=key).status_code == 422
     sequence = api.ok("GET", f"{DATASET}/sequences/c1")
     assert (sequence["events"], sequence["times"]) == ([["a"], ["b"]], [1, 2])
+
+
+def test_an_import_may_create_its_dataset(api):
+    new, readings = "/v1/datasets/new", b"id,item,probability\ns1,a,0.5\n"
+    assert "create=true" in api.post(f"{new}/imports", content=readings).json()["detail"]
+    for refused in (b"who,what\n1,a\n", b'{"id": "s1", "instances": []}\n' * 2):
+        assert api.post(f"{new}/imports?create=true", content=refused).status_code == 422
+        assert api.get(new).status_code == 404
+
+    def post(key):
+        headers = {"Idempotency-Key": key}
+        return api.ok("POST", f"{new}/imports?create=true", content=readings, headers=headers)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(answer["version"] for answer in pool.map(post, "abab")) == [1, 1, 2, 2]
+    assert api.ok("GET", new)["model"] == "element"
+    assert api.ok("GET", f"{new}/sequences/s1")["elements"] == [{"a": 0.5}] * 2
 
 
 def test_an_import_takes_the_reading_options(api):

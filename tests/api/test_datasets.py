@@ -40,6 +40,25 @@ def test_deleting_a_dataset_leaves_nothing_of_it(start_api):
     assert api.supports(api.append(c2="z")) == {"z": 1}
 
 
+def test_what_a_call_would_ignore_is_refused(api):
+    api.create(min_count=1)
+    calls = {
+        "query.id": api.delete(f"{DATASET}?id=c1"),
+        "body": api.request("DELETE", DATASET, json={"ids": ["c1"]}),
+        "query.wait": api.post(f"{DATASET}/batches?wait=5", json={}),
+        "query.min_version": api.get(f"{MINER}?min_version=1"),
+    }
+    for location, response in calls.items():
+        assert response.json()["errors"] == [{"location": location, "detail": "unknown field"}]
+    assert api.ok("GET", DATASET)["version"] == 0
+
+
+def test_a_mistyped_path_is_named_and_not_redirected(api):
+    response = api.post("/v1/datasets/", json={"name": "shop"})
+    assert response.status_code == 404
+    assert "no call POST /v1/datasets/;" in response.json()["detail"]
+
+
 def test_lists_come_in_pages(api):
     for name in "cab":
         api.ok("POST", "/v1/datasets", {"name": name})

@@ -3,6 +3,7 @@
 import io
 import json
 
+import httpx
 import pytest
 
 from everspan import errors
@@ -62,6 +63,23 @@ def test_a_refused_file_leaves_no_dataset(everspan, client, name, log):
         client.dataset(name)
     everspan("push", name, log, "--id-column", "who", "--item-column", "what")
     assert client.sequence(name, 1)["events"] == [["a"]]
+
+
+def test_a_file_is_uploaded_once(everspan, name, log, monkeypatch):
+    send, paths = httpx.Client.send, []
+
+    def counted_send(client, request, **keywords):
+        paths.append(request.url.path)
+        return send(client, request, **keywords)
+
+    monkeypatch.setattr(httpx.Client, "send", counted_send)
+    everspan("push", name, log)
+    assert paths == [f"/v1/datasets/{name}/imports"]
+
+
+def test_a_preview_tells_how_a_file_would_be_read(client, log):
+    preview = client.preview(log)
+    assert (preview.columns, preview.sequences) == (["user", "event"], 3)
 
 
 def test_standard_input_is_pushed_once_under_a_key(everspan, name, monkeypatch):

@@ -114,15 +114,71 @@ def test_compaction_on_request_erases_deleted_data(api, start_api):
     assert start_api(workers=0).ok("GET", f"{DATASET}/sequences/c1")["times"] == [5]
 
 
-def test_deleted_data_leaves_the_log_in_time_even_if_a_miner_lags(start_api):
+@pytest.mark.parametrize("refresh", ["batch", "manual"])
+@pytest.mark.parametrize("deleted", ["z", "ba"])
+def test_compaction_takes_deleted_items_and_patterns_out_of_a_state(start_api, refresh, deleted):
+    api = start_api(compact_every=3)
+    api.create(min_count=1, refresh=refresh)
+    for batch in ({"c1": "ab", "c2": deleted}, {"delete": ["c2"]}):
+        version = api.append(**batch)
+        api.finished(api.ok("POST", f"{MINER}/refresh"))
+    assert not api.published(version).state.arrays["support"].all()
+
+    api.append()
+    api.idle()
+    published = api.published()
+    assert sorted(published.state.items) == ["a", "b"]
+    assert published.state.arrays["support"].all()
+    assert published.revision.version == {"batch": 3, "manual": 2}[refresh]
+    assert api.supports() == {"a": 1, "b": 1, "ab": 1}
+    assert results.at_version(api.service, the_miner(api), 1).state.sequences == 2
+
+
+@pytest.mark.parametrize(("deleted", "version"), [("z", 2), ("a", 1)])
+def test_a_miner_that_lags_is_moved_on_only_if_it_names_a_deleted_item(start_api, deleted, version):
     api = start_api(compact_after_seconds=0.1, worker_timeout_seconds=2)
-    api.create(min_count=1, refresh="manual")
+    api.create()
+    api.append(secret=deleted, c1="a")
+    api.ok("POST", f"{DATASET}/miners", {"name": "journeys", "min_count": 1, "refresh": "manual"})
     api.published()
-    api.append(secret="z", c1="a")
     api.append(delete=["secret"])
     eventually(lambda: "secret" not in stored_text(api, "batch_log"))
+    api.idle()
+    published = api.published()
+    assert (published.revision.version, published.state.items) == (version, ["a"])
     api.ok("POST", f"{MINER}/refresh")
     assert api.supports(2) == {"a": 1}
+
+
+def test_batches_and_snapshots_of_any_size_are_stored_in_parts(api, start_api, monkeypatch):
+    monkeypatch.setattr("everspan.store.batch_log._PART_BYTES", 50)
+    api.create()
+    api.append(c1="ab", c2="z")
+    api.append(c1="c", delete=["c2"])
+    assert api.finished(api.ok("POST", f"{DATASET}/compactions"))["status"] == "succeeded"
+    api.append(c1="d")
+    assert api.sql("SELECT version FROM batch_log WHERE part = 2 ORDER BY 1") == [(2,), (3,)]
+    sequence = f"{DATASET}/sequences/c1"
+    assert start_api(workers=0).ok("GET", sequence)["events"] == [["a"], ["b"], ["c"], ["d"]]
+    api.sql("DELETE FROM batch_log WHERE part = 1")
+    assert start_api(workers=0).get(sequence).json()["code"] == "damaged-data"
+
+
+def test_a_state_too_large_to_read_back_fails_its_miner(api, monkeypatch):
+    monkeypatch.setattr("everspan.store.states.MAX_BYTES", 10)
+    api.create(min_count=1)
+    with pytest.raises(MinerFailed, match="once compressed"):
+        api.published()
+
+
+def test_kept_rules_count_against_the_cache(api):
+    api.create(min_count=1)
+    api.published(api.append(c1="abcdefgh"))
+    before = api.service.states.nbytes
+    rules = api.ok("GET", f"{MINER}/rules")["total"]
+    assert api.service.states.nbytes >= before + 24 * rules > before
+    api.ok("GET", f"{MINER}/rules?max_length=1")
+    assert api.service.states.nbytes == before
 
 
 def test_storage_and_caches_stay_bounded(start_api, monkeypatch):

@@ -3,12 +3,10 @@
 import asyncio
 import codecs
 import io
-from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
-from fastapi import Request, Response
-from fastapi.routing import APIRoute
+from fastapi import Request
 from pydantic_core import from_json
 
 from everspan.errors import InvalidData, LimitExceeded, UnsupportedMediaType
@@ -51,7 +49,7 @@ def media_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
-class _JsonRequest(Request):
+class JsonRequest(Request):
     """A request whose body has been read and parsed."""
 
     def __init__(self, request: Request, body: bytes) -> None:
@@ -64,28 +62,6 @@ class _JsonRequest(Request):
 
     async def json(self) -> Any:
         return self._value
-
-
-class LimitedRoute(APIRoute):
-    """Bounds the size and the nesting of a JSON body before anything else looks at it."""
-
-    size_setting: str | None = None
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def handle_json(request: Request) -> Response:
-            body = await read_body(request, self.size_setting)
-            async with turn_for(request, body):
-                return await handle(_JsonRequest(request, body))
-
-        return handle_json if self.body_field else handle
-
-
-class DataRoute(LimitedRoute):
-    """For bodies that hold sequences, not just options."""
-
-    size_setting = "max_body_bytes"
 
 
 def _parse(request: Request, body: bytes) -> Any:

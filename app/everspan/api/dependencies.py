@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi import Depends, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from everspan.api.bodies import LimitedRoute
-from everspan.api.problems import problems
 from everspan.api.schemas.base import LARGEST_NUMBER, NAME_PATTERN, Input
 from everspan.api.schemas.jobs import Waiting
 from everspan.service import datasets, miners, results
@@ -28,18 +26,6 @@ PENDING: dict[int | str, dict[str, Any]] = {
 DatasetName = Annotated[str, Path(pattern=NAME_PATTERN, examples=["shop"])]
 MinerName = Annotated[str, Path(pattern=NAME_PATTERN, examples=["journeys"])]
 Number = Annotated[int, Path(ge=1, le=LARGEST_NUMBER, examples=[1])]
-
-
-def new_router(
-    tag: str, prefix: str = "", route_class: type[LimitedRoute] = LimitedRoute
-) -> APIRouter:
-    """A router whose bodies are limited, and whose routes list the errors that any may give."""
-    return APIRouter(
-        prefix=prefix,
-        tags=[tag],
-        route_class=route_class,
-        responses=problems(401, 403, 422, 500, 503),
-    )
 
 
 async def _service(request: Request) -> Service:

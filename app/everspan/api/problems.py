@@ -79,7 +79,7 @@ def handle_errors(app: FastAPI) -> None:
         app.add_exception_handler(kind, _handle)
 
 
-async def _handle(_: Request, error: Exception) -> Response:
+async def _handle(request: Request, error: Exception) -> Response:
     match error:
         case EverspanError():
             return problem_response(error)
@@ -87,7 +87,10 @@ async def _handle(_: Request, error: Exception) -> Response:
             return _invalid_request(error)
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower().replace("_", "-")
-            return _response(error.status_code, code, error.detail, error.headers)
+            detail = error.detail
+            if error.status_code in (404, 405):
+                detail = f"there is no call {request.method} {request.url.path:.200}; see /docs"
+            return _response(error.status_code, code, detail, error.headers)
         case MemoryError():
             return problem_response(LimitExceeded("the service ran out of memory; ask for less"))
         case ClientDisconnect():

@@ -1,14 +1,12 @@
 """`everspan push`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from everspan.cli.mine import File
 from everspan.cli.options import with_options
-from everspan.errors import InvalidData, NotFound
 from everspan.formats.options import ReadOptions
 
 Url = Annotated[
@@ -39,22 +37,11 @@ def push(
     from everspan.client import Client
 
     options = reading.model_dump(exclude_unset=True)
-    source: bytes | str = file
-    if file == "-":
-        source = sys.stdin.buffer.read()
-    elif Path(file).is_fifo():
-        source = Path(file).read_bytes()  # A new dataset has its file read twice.
-
+    source = sys.stdin.buffer if file == "-" else file
     with Client(url) as client:
-        try:
-            client.dataset(dataset)
-        except NotFound:
-            # The file decides the model, and one that is refused leaves no dataset behind.
-            preview = client.preview(source, **options)
-            if preview.problem or not preview.model:
-                raise InvalidData(preview.problem) from None
-            client.create_dataset(dataset, preview.model, exist_ok=True)
-        batch = client.import_file(dataset, source, idempotency_key=idempotency_key, **options)
+        batch = client.import_file(
+            dataset, source, create=True, idempotency_key=idempotency_key, **options
+        )
 
     counts = {"new": batch.created, "appended to": batch.appended, "replaced": batch.replaced}
     changes = ", ".join(f"{count:,} {change}" for change, count in counts.items() if count)

@@ -109,11 +109,21 @@ class Client(Reads):
         return self._apply_once(f"{dataset_path(dataset)}/batches", request, idempotency_key)
 
     def import_file(
-        self, dataset: str, file: File, *, idempotency_key: str | None = None, **options: Any
+        self,
+        dataset: str,
+        file: File,
+        *,
+        create: bool = False,
+        idempotency_key: str | None = None,
+        **options: Any,
     ) -> Batch:
-        """Apply a path, bytes or a binary file as a batch, with the options of `everspan.read`."""
-        path = f"{dataset_path(dataset)}/imports"
-        return self._apply_once(path, file_request(file, options), idempotency_key)
+        """Apply a path, bytes or a binary file as a batch, with the options of `everspan.read`.
+
+        With `create`, a dataset that does not exist is made, with the model of the file.
+        """
+        request = file_request(file, options)
+        request["query"]["create"] = create
+        return self._apply_once(f"{dataset_path(dataset)}/imports", request, idempotency_key)
 
     def preview(self, file: File, **options: Any) -> "Preview":
         """How the server would read a file. Nothing is stored."""

@@ -23,6 +23,8 @@ from everspan.store.states import Revision
 Part = TypeVar("Part", bound=Options)
 
 _KEPT_LISTINGS = 4
+_BYTES_PER_RULE = 40
+"""Its split, its three measures and its place in the order."""
 
 
 def result_of(published: Published, *, boundary: bool = False) -> Result:
@@ -39,11 +41,13 @@ def patterns(published: Published, query: PatternQuery, *, boundary: bool = Fals
     return kept(_part(PatternQuery, query))
 
 
-def rules(published: Published, wanted: PatternFilter, query: RuleQuery) -> Rules:
+def rules(service: Service, published: Published, wanted: PatternFilter, query: RuleQuery) -> Rules:
     # Rules outnumber patterns several times, so only the last list is kept.
     split = partial(_split, result_of(published))
     kept = published.memo("rules", lambda: lru_cache(1)(split))
-    return kept(_part(PatternFilter, wanted), _part(RuleQuery, query))
+    found = kept(_part(PatternFilter, wanted), _part(RuleQuery, query))
+    results.charge_rules(service, published, _BYTES_PER_RULE * len(found))
+    return found
 
 
 def changes(

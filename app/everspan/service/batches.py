@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, func, insert, select, update
 
 from everspan.engine.data import Applied
 from everspan.engine.sequences import Batch
-from everspan.errors import IdempotencyKeyReused
+from everspan.errors import AlreadyExists, IdempotencyKeyReused
 from everspan.service import datasets, jobs, miners
 from everspan.service.context import Service
 from everspan.service.datasets import StoredDataset
@@ -43,16 +43,26 @@ def append(
         if receipt := _first_answer(connection, dataset, idempotency):
             return receipt
         replica.catch_up(connection, dataset.version)
-        applied = replica.dataset.apply(batch)
-        replica.version = version = dataset.version + 1
+        return _apply(service, connection, replica, batch, blob, idempotency)
 
-        removes_data = bool(applied.deleted or applied.trimmed or applied.replaced)
-        entry = batch_log.Entry(version, is_snapshot=False, removes_data=removes_data, blob=blob)
-        batch_log.append(connection, dataset.id, entry)
-        miners.follow_batch(connection, dataset.id, version)
-        if version % service.settings.compact_every == 0:
-            jobs.request(connection, jobs.Owner(dataset.id), "compact", version)
-        return _record(connection, replica, applied, idempotency)
+
+def start_dataset(
+    service: Service, name: str, batch: Batch, idempotency: Idempotency | None = None
+) -> Receipt:
+    """Commit a dataset of the batch's model together with the batch, or else neither.
+
+    If another request has just taken the name, the batch is appended to that dataset.
+    """
+    batch = batch_log.as_text(batch)
+    blob = batch_log.encode_batch(batch)
+    try:
+        with service.engine.begin() as connection:
+            replica = Replica(datasets.add(connection, name, batch.model).id, batch.model)
+            receipt = _apply(service, connection, replica, batch, blob, idempotency)
+    except AlreadyExists:
+        return append(service, datasets.get(service, name), batch, idempotency)
+    service.replicas.put(replica.dataset_id, replica)
+    return receipt
 
 
 def list_before(
@@ -65,6 +75,28 @@ def list_before(
     with service.engine.connect() as connection:
         rows = connection.execute(query.order_by(batches.c.version.desc()).limit(limit))
         return [_receipt(row) for row in rows]
+
+
+def _apply(
+    service: Service,
+    connection: Connection,
+    replica: Replica,
+    batch: Batch,
+    blob: bytes,
+    idempotency: Idempotency | None,
+) -> Receipt:
+    """Add a batch to a locked dataset, of which the replica is current."""
+    applied = replica.dataset.apply(batch)
+    replica.version += 1
+    dataset_id, version = replica.dataset_id, replica.version
+
+    removes_data = bool(applied.deleted or applied.trimmed or applied.replaced)
+    entry = batch_log.Entry(version, is_snapshot=False, removes_data=removes_data, blob=blob)
+    batch_log.append(connection, dataset_id, entry)
+    miners.follow_batch(connection, dataset_id, version)
+    if version % service.settings.compact_every == 0:
+        jobs.request(connection, jobs.Owner(dataset_id), "compact", version)
+    return _record(connection, replica, applied, idempotency)
 
 
 def _first_answer(

@@ -48,13 +48,10 @@ def compact(attempt: Attempt) -> None:
     blob = batch_log.encode_batch(snapshot)
 
     with attempt.publishing({"sequences": len(replica.dataset), "bytes": len(blob)}) as connection:
-        has_traces = any(batch_log.drop(connection, dataset.id, through=version))
-        if has_traces and job.kind == "erase":
-            _restart_miners(connection, dataset)
-            has_traces = False
-        elif len(snapshot.items) < len(replica.dataset.vocabulary):
-            # A miner's state names each item that it has met, until it is mined afresh.
-            miners.follow_batch(connection, dataset.id, dataset.version, "remine")
+        has_traces = batch_log.drop(connection, dataset.id, through=version)
+        if has_traces:
+            _rid_miners_of_traces(connection, job)
+        has_traces &= job.kind != "erase"
         entry = batch_log.Entry(version, is_snapshot=True, removes_data=has_traces, blob=blob)
         if version:
             batch_log.append(connection, dataset.id, entry)
@@ -90,10 +87,14 @@ def _without_unused_items(batch: Batch) -> Batch:
     )
 
 
-def _restart_miners(connection: Connection, dataset: StoredDataset) -> None:
-    ids = select(tables.miners.c.id).filter_by(dataset_id=dataset.id).order_by(tables.miners.c.id)
-    for miner_id in connection.scalars(ids.with_for_update(key_share=True)).all():
-        miners.start_over(connection, miners.read(connection, miner_id), "deleted data was erased")
+def _rid_miners_of_traces(connection: Connection, job: Job) -> None:
+    """A state keeps each item and pattern that it has met, until it is mined afresh."""
+    for miner_id in miners.lock_all(connection, job.dataset_id):
+        miner = miners.read(connection, miner_id)
+        if job.kind == "erase":
+            miners.start_over(connection, miner, "deleted data was erased")
+        elif not miner.halted:
+            jobs.request(connection, miner.owner, "purge", miner.version or 0)
 
 
 def _drop_old_receipts(connection: Connection, dataset: StoredDataset) -> None:

@@ -38,11 +38,15 @@ class StoredDataset:
 
 
 def create(service: Service, name: str, model: Model = "certain") -> StoredDataset:
-    statement = insert(datasets).values(name=name, model=model).on_conflict_do_nothing()
     with service.engine.begin() as connection:
-        if not (row := connection.execute(statement.returning(datasets)).first()):
-            raise AlreadyExists(f"there is a dataset named {name!r} already")
-    return StoredDataset(**row._asdict())
+        return add(connection, name, model)
+
+
+def add(connection: Connection, name: str, model: Model) -> StoredDataset:
+    statement = insert(datasets).values(name=name, model=model).on_conflict_do_nothing()
+    if row := connection.execute(statement.returning(datasets)).first():
+        return StoredDataset(*row)
+    raise AlreadyExists(f"there is a dataset named {name!r} already")
 
 
 def get(service: Service, name: str) -> StoredDataset:

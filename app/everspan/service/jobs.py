@@ -187,7 +187,9 @@ def fail(
 ) -> None:
     """End a job and tell its miner why. After `halt`, batches no longer queue jobs for it."""
     failure = Failure(code=code, detail=detail, version=job.version)
-    if not finish(connection, job, status, error=failure) or job.miner_id is None:
+    if not finish(connection, job, status, error=failure):
+        return
+    if job.miner_id is None or job.kind == "purge":
         return
     miner = update(miners).filter_by(id=job.miner_id)
     if job.kind == "boundary":

@@ -1,6 +1,6 @@
 """Miners: standing queries on a dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -48,10 +48,12 @@ class Overview:
     miner: Miner
     newest: Revision | None
     job: Job | None
+    is_mining: bool
+    """Whether any of its jobs is to bring it up to date."""
 
     @property
     def status(self) -> MinerStatus:
-        if self.job and self.job.kind != "boundary":
+        if self.is_mining:
             return "mining"
         if self.miner.error:
             return "failed"
@@ -152,14 +154,16 @@ def set_columns(connection: Connection, miner: Miner, **values: Any) -> None:
     connection.execute(update(miners).filter_by(id=miner.id).values(values))
 
 
-def follow_batch(
-    connection: Connection, dataset_id: int, version: int, kind: JobKind = "update"
-) -> None:
-    """Queue a job for each miner that keeps up with the batches of a locked dataset."""
-    followers = select(miners.c.id).filter_by(dataset_id=dataset_id, refresh="batch", halted=False)
-    locked = followers.order_by(miners.c.id).with_for_update(key_share=True)
-    for miner_id in connection.scalars(locked).all():
-        jobs.request(connection, Owner(dataset_id, miner_id), kind, version)
+def lock_all(connection: Connection, dataset_id: int, **columns: Any) -> Sequence[int]:
+    """The ids of those miners of a locked dataset that have these values."""
+    ids = select(miners.c.id).filter_by(dataset_id=dataset_id, **columns).order_by(miners.c.id)
+    return connection.scalars(ids.with_for_update(key_share=True)).all()
+
+
+def follow_batch(connection: Connection, dataset_id: int, version: int) -> None:
+    """Queue an update for each miner that keeps up with the batches of a locked dataset."""
+    for miner_id in lock_all(connection, dataset_id, refresh="batch", halted=False):
+        jobs.request(connection, Owner(dataset_id, miner_id), "update", version)
 
 
 def start_over(connection: Connection, miner: Miner, reason: str) -> None:
@@ -183,8 +187,10 @@ def _check(options: MiningOptions, dataset: StoredDataset) -> None:
 
 
 def _overview(connection: Connection, miner: Miner) -> Overview:
-    newest = states.find(connection, miner.id, tables.states.c.revision == miner.revision)
-    return Overview(miner, newest, next(iter(jobs.active(connection, miner.owner)), None))
+    newest = states.get(connection, miner.id, miner.revision)
+    active = jobs.active(connection, miner.owner)
+    is_mining = any(job.kind in ("update", "remine") for job in active)
+    return Overview(miner, newest, next(iter(active), None), is_mining)
 
 
 def _miner(row: Row[*tuple[Any, ...]]) -> Miner:

@@ -19,7 +19,7 @@ from everspan.service.attempt import Attempt, Superseded
 from everspan.service.cache import Cache
 from everspan.service.miners import Miner
 from everspan.service.replica import Replica
-from everspan.store import states, tables
+from everspan.store import states
 from everspan.store.states import Stored
 
 _log = structlog.get_logger(__name__)
@@ -44,15 +44,21 @@ def mine(attempt: Attempt, sessions: Cache[int, Session]) -> None:
     with attempt.engine.connect() as connection:
         miner = miners.read(connection, attempt.job.miner_id)
     if kind == "update" and miner.version == miner.dataset_version and not miner.error:
-        with attempt.publishing({}):
-            return
+        _publish_nothing(attempt)
+    elif kind == "purge":
+        _purge(attempt, miner, sessions)
+    else:
+        sessions.put(miner.id, _catch_up(attempt, miner, sessions.take(miner.id)))
 
-    session = _resume(attempt, miner, sessions.take(miner.id))
+
+def _catch_up(attempt: Attempt, miner: Miner, cached: Session | None) -> Session:
+    kind = attempt.job.kind
+    session = _resume(attempt, miner, cached)
     before, version = session.stored, miner.dataset_version
     if kind == "boundary" and session.engine and (miner.refresh == "manual" or miner.error):
         version = session.replica.version
     engine, work = _refresh(attempt, miner, session, version)
-    report: dict[str, Any] = {}
+    report = {}
     if kind == "remine" and before:
         updated = engine.state()
         session = _new_session(miner)
@@ -60,18 +66,33 @@ def mine(attempt: Attempt, sessions: Cache[int, Session]) -> None:
         report["agreed"] = not any(_changes(updated, engine.state(), miner.options).values())
     if kind == "boundary":
         engine.boundary(attempt.monitor)
+    _publish(attempt, miner, session, engine, before, report | asdict(work))
+    return session
 
-    state, window = engine.state(), engine.view.window
-    report |= asdict(work) | _tally(before.state if before else None, state, miner.options)
-    session.stored, blob = states.encode(
-        state,
-        window._asdict() if window else None,
-        miner.revision + 1,
-        session.stored,
-        attempt.settings.retained_versions,
-    )
-    _publish(attempt, miner, session.stored, blob, report | {"version": version})
-    sessions.put(miner.id, session)
+
+def _purge(attempt: Attempt, miner: Miner, sessions: Cache[int, Session]) -> None:
+    """Mine afresh if the state names an item that is gone, or a pattern that no sequence has."""
+    with attempt.engine.connect() as connection:
+        newest = states.get(connection, miner.id, miner.revision)
+    if newest is None:
+        _publish_nothing(attempt)
+        return
+    before, session = states.read(attempt.engine, newest, None), _new_session(miner)
+    replica = session.replica
+    try:
+        replica.advance(attempt.engine, newest.version, attempt.check)
+        has_dead_patterns = not before.state.arrays["support"].all()
+    except VersionExpired:
+        # Its own version cannot be mined again, and only a name is worth moving it on unasked.
+        replica.advance(attempt.engine, miner.dataset_version, attempt.check)
+        has_dead_patterns = False
+    if has_dead_patterns or not set(replica.dataset.vocabulary.items) >= set(before.state.items):
+        sessions.take(miner.id)
+        engine, work = _refresh(attempt, miner, session, replica.version)
+        _publish(attempt, miner, session, engine, before, asdict(work))
+        sessions.put(miner.id, session)
+    else:
+        _publish_nothing(attempt)
 
 
 def _resume(attempt: Attempt, miner: Miner, session: Session | None) -> Session:
@@ -80,7 +101,7 @@ def _resume(attempt: Attempt, miner: Miner, session: Session | None) -> Session:
     if session and known and known.revision == miner.revision:
         return session
     with attempt.engine.connect() as connection:
-        newest = states.find(connection, miner.id, tables.states.c.revision == miner.revision)
+        newest = states.get(connection, miner.id, miner.revision)
     if newest is None:
         return _new_session(miner)
     try:
@@ -137,11 +158,31 @@ def _changes(old: MiningState, new: MiningState, options: MiningOptions) -> dict
     return Changes(PatternIndex(now, options), now.rows, before, before.rows, ChangeQuery()).counts
 
 
+def _publish_nothing(attempt: Attempt) -> None:
+    with attempt.publishing({}):
+        pass
+
+
 def _publish(
-    attempt: Attempt, miner: Miner, stored: Stored, blob: bytes, report: dict[str, Any]
+    attempt: Attempt,
+    miner: Miner,
+    session: Session,
+    engine: DatasetMiner,
+    before: Stored | None,
+    work: dict[str, Any],
 ) -> None:
-    settings, version = attempt.settings, report["version"]
-    with attempt.publishing(report | {"bytes": len(blob)}) as connection:
+    settings, version = attempt.settings, session.replica.version
+    state, window = engine.state(), engine.view.window
+    stored, blob = states.encode(
+        state,
+        window._asdict() if window else None,
+        miner.revision + 1,
+        session.stored,
+        settings.retained_versions,
+    )
+    session.stored = stored
+    report = work | _tally(before.state if before else None, state, miner.options)
+    with attempt.publishing(report | {"version": version, "bytes": len(blob)}) as connection:
         now = miners.read(connection, miner.id)
         if now.revision != miner.revision:
             raise Superseded

@@ -31,9 +31,14 @@ class OpenState:
 
     def __init__(self, stored: Stored) -> None:
         self.stored = stored
-        self.nbytes = 4 * stored.nbytes
         self.derived: dict[Hashable, Any] = {}
+        self.rule_bytes = 0
         self.lock = threading.RLock()
+
+    @property
+    def nbytes(self) -> int:
+        """Tables, indexes and listings grow with the state. Rules can be many times larger."""
+        return 4 * self.stored.nbytes + self.rule_bytes
 
 
 @dataclass
@@ -85,7 +90,7 @@ def at_revision(service: Service, miner: Miner, miner_id: int, revision: int) ->
     kept = None
     if miner_id == miner.id and 0 <= revision <= miner.revision:
         with service.engine.connect() as connection:
-            kept = states.find(connection, miner.id, tables.states.c.revision == revision)
+            kept = states.get(connection, miner.id, revision)
     if kept is None:
         raise VersionExpired("this cursor's result is no longer kept; start again without a cursor")
     return load(service, miner, kept)
@@ -115,6 +120,12 @@ def load(service: Service, miner: Miner, revision: Revision) -> Published:
                 cache.take(other)
             cache.put(key, opened)
     return Published(miner, revision, opened)
+
+
+def charge_rules(service: Service, published: Published, nbytes: int) -> None:
+    """Count the rules that a result now keeps against the cache's budget."""
+    published._open.rule_bytes = nbytes
+    service.states.put((published.miner.id, published.revision.revision), published._open)
 
 
 def walk(service: Service, miner: Miner, revisions: Iterable[Revision]) -> Iterator[Published]:

@@ -1,6 +1,7 @@
 """A dataset's log: one snapshot at most, then every later batch."""
 
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import DamagedData, NotFound, VersionExpired
 from everspan.store import blobs
 from everspan.store.tables import batch_log, datasets
+
+_PART_BYTES = 64 * 2**20
+"""PostgreSQL bounds the size of one value, which must not bound that of a dataset."""
 
 
 class Entry(NamedTuple):
@@ -54,7 +58,10 @@ def decode_batch(blob: bytes) -> Batch:
 
 
 def append(connection: Connection, dataset_id: int, entry: Entry) -> None:
-    connection.execute(insert(batch_log), {"dataset_id": dataset_id, **entry._asdict()})
+    row = {"dataset_id": dataset_id, **entry._asdict()}
+    for part, start in enumerate(range(0, len(entry.blob), _PART_BYTES)):
+        piece = {"part": part, "blob": entry.blob[start : start + _PART_BYTES]}
+        connection.execute(insert(batch_log), row | piece)
 
 
 def read(connection: Connection, dataset_id: int, *, after: int, through: int) -> list[Entry]:
@@ -66,9 +73,12 @@ def read(connection: Connection, dataset_id: int, *, after: int, through: int) -
         select(*(batch_log.c[name] for name in Entry._fields))
         .where(batch_log.c.dataset_id == dataset_id)
         .where(batch_log.c.version > after, batch_log.c.version <= through)
-        .order_by(batch_log.c.version)
+        .order_by(batch_log.c.version, batch_log.c.part)
     )
-    entries = [Entry(*row) for row in rows]
+    entries = [
+        Entry._make([*fields, b"".join(part.blob for part in parts)])
+        for fields, parts in groupby(rows, lambda row: row[:-1])
+    ]
     first = entries[0].version if entries and entries[0].is_snapshot else after + 1
     if len(entries) == through - first + 1:
         return entries
@@ -80,11 +90,11 @@ def read(connection: Connection, dataset_id: int, *, after: int, through: int) -
     raise DamagedData("stored data is damaged: a batch is missing from the log")
 
 
-def drop(connection: Connection, dataset_id: int, *, through: int) -> list[bool]:
-    """Drop the entries up to a version, and return the `removes_data` of each."""
+def drop(connection: Connection, dataset_id: int, *, through: int) -> bool:
+    """Drop the entries up to a version, and tell whether any of them `removes_data`."""
     dropped = connection.scalars(
         delete(batch_log)
         .where(batch_log.c.dataset_id == dataset_id, batch_log.c.version <= through)
         .returning(batch_log.c.removes_data)
     )
-    return list(dropped)
+    return any(dropped.all())

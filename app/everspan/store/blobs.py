@@ -16,11 +16,9 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from everspan.errors import DamagedData, LimitExceeded
+from everspan.errors import DamagedData
 
 FORMAT = 1
-MAX_BYTES = 500 * 2**20
-"""PostgreSQL would take twice this, but could not send it back: it doubles as text."""
 
 _MAGIC = b"EVSP"
 _PREFIX = struct.Struct("<4sHI")
@@ -45,11 +43,6 @@ def pack(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bytes
         layout.append([name, array.dtype.str, stored.dtype.str, array.shape, len(frames[-1])])
     described = compressor.compress(json.dumps([header, layout], separators=(",", ":")).encode())
     body = b"".join([_HEADER_SIZE.pack(len(described)), described, *frames])
-    if len(body) > MAX_BYTES:
-        raise LimitExceeded(
-            f"this would take {len(body):,} bytes once compressed; a batch, a dataset's snapshot "
-            f"and a miner's state may each take {MAX_BYTES:,}"
-        )
     return _PREFIX.pack(_MAGIC, FORMAT, zlib.crc32(body)) + body
 
 

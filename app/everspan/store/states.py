@@ -8,9 +8,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Engine, Select, delete, func, insert, select
 
 from everspan.engine.state import MiningState
-from everspan.errors import DamagedData, VersionExpired
+from everspan.errors import DamagedData, LimitExceeded, VersionExpired
 from everspan.store import blobs, deltas
 from everspan.store.tables import states
+
+MAX_BYTES = 500 * 2**20
+"""PostgreSQL would take twice this, but could not send it back: it doubles as text."""
 
 # Together these bound what a cold read has to fetch and patch.
 _CHAIN_REVISIONS = 250
@@ -110,6 +113,11 @@ def _room_after(checkpoint: bytes) -> int:
 def write(
     connection: Connection, miner_id: int, stored: Stored, blob: bytes, version: int, patterns: int
 ) -> None:
+    if len(blob) > MAX_BYTES:
+        raise LimitExceeded(
+            f"the miner's state takes {len(blob):,} bytes once compressed, over the limit of "
+            f"{MAX_BYTES:,}; a higher threshold or a max_length shrinks it"
+        )
     row = {
         "miner_id": miner_id,
         "revision": stored.revision,
@@ -141,6 +149,10 @@ def read(engine: Engine, wanted: Revision, known: Stored | None) -> Stored:
     if len(chain) != wanted.revision - first + 1:
         raise DamagedData("stored data is damaged: a revision is missing from its chain")
     return decode(chain, wanted.revision, known)
+
+
+def get(connection: Connection, miner_id: int, revision: int) -> Revision | None:
+    return find(connection, miner_id, states.c.revision == revision)
 
 
 def find(

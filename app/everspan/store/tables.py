@@ -80,6 +80,8 @@ batch_log = Table(
     metadata,
     _owner("dataset", primary_key=True),
     Column("version", BigInteger, primary_key=True),
+    # A large blob is cut into parts.
+    Column("part", Integer, primary_key=True),
     Column("is_snapshot", Boolean, nullable=False),
     Column("removes_data", Boolean, nullable=False),
     Column("blob", LargeBinary, nullable=False),

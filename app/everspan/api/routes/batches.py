@@ -4,21 +4,23 @@ import hashlib
 import json
 from collections.abc import AsyncIterator
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Header, Query, Request
 
-from everspan.api.bodies import DataRoute, media_type, read_body, turn_for
-from everspan.api.dependencies import DATASET_PATH, DatasetDep, ServiceDep, new_router
+from everspan.api.bodies import media_type, read_body, turn_for
+from everspan.api.dependencies import DATASET_PATH, DatasetDep, DatasetName, ServiceDep
 from everspan.api.problems import problems
+from everspan.api.routing import DataRoute, new_router
 from everspan.api.schemas.base import PagingByNumber
 from everspan.api.schemas.datasets import Batch, BatchPage, NewBatch
-from everspan.errors import UnsupportedMediaType
+from everspan.errors import NotFound, UnsupportedMediaType
 from everspan.formats.preview import Preview, preview
 from everspan.formats.reading import ReadOptions, read
 from everspan.formats.records import to_batch
-from everspan.service import batches
+from everspan.service import batches, datasets
 from everspan.service.batches import Idempotency
+from everspan.service.datasets import StoredDataset
 
 router = new_router("batches", route_class=DataRoute)
 
@@ -51,6 +53,30 @@ async def _file(request: Request) -> AsyncIterator[bytes]:
 File = Annotated[bytes, Depends(_file)]
 
 
+class ImportOptions(ReadOptions):
+    create: bool = False
+    """Create the dataset if there is none of this name, with the model of the file."""
+
+
+class _Import(NamedTuple):
+    name: str
+    dataset: StoredDataset | None
+    reading: dict[str, Any]
+
+
+def _import(
+    service: ServiceDep, dataset: DatasetName, options: Annotated[ImportOptions, Query()]
+) -> _Import:
+    """As a dependency, this refuses a mistyped name before the file is read."""
+    reading = options.model_dump(exclude_defaults=True, exclude={"create"})
+    try:
+        return _Import(dataset, datasets.get(service, dataset), reading)
+    except NotFound as error:
+        if not options.create:
+            raise NotFound(f"{error}; with create=true, the import makes one") from None
+        return _Import(dataset, None, reading)
+
+
 @router.post(f"{DATASET_PATH}/batches", status_code=201, responses=problems(404, 413, 415))
 def post_batch(service: ServiceDep, dataset: DatasetDep, body: NewBatch, key: Key = None) -> Batch:
     """Append, replace and delete sequences. The answer comes after the commit."""
@@ -77,17 +103,14 @@ def list_batches(
     openapi_extra=_FILE_BODY,
 )
 def import_file(
-    service: ServiceDep,
-    dataset: DatasetDep,
-    file: File,
-    options: Annotated[ReadOptions, Query()],
-    key: Key = None,
+    service: ServiceDep, asked: Annotated[_Import, Depends(_import)], file: File, key: Key = None
 ) -> Batch:
     """Apply a file as one batch: an event log, SPMF, plain text or JSON records."""
-    given = options.model_dump(exclude_defaults=True)
-    batch = read(file, max_bytes=service.settings.max_import_bytes, **given)
-    receipt = batches.append(service, dataset, batch, _idempotency(key, given, file))
-    return Batch.model_validate(receipt)
+    batch = read(file, max_bytes=service.settings.max_import_bytes, **asked.reading)
+    idempotency = _idempotency(key, asked.reading, file)
+    if asked.dataset:
+        return Batch.model_validate(batches.append(service, asked.dataset, batch, idempotency))
+    return Batch.model_validate(batches.start_dataset(service, asked.name, batch, idempotency))
 
 
 @router.post("/v1/previews", responses=problems(413, 415), openapi_extra=_FILE_BODY)

@@ -7,8 +7,9 @@ from fastapi import Path, Query
 from fastapi.responses import JSONResponse
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from everspan.api.dependencies import DatasetDep, ServiceDep, new_router
+from everspan.api.dependencies import DatasetDep, ServiceDep
 from everspan.api.problems import problems
+from everspan.api.routing import new_router
 from everspan.api.schemas.base import PagingByName
 from everspan.api.schemas.datasets import Dataset, DatasetPage, NewDataset, Record
 from everspan.api.schemas.jobs import Job

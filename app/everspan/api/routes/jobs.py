@@ -5,8 +5,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from everspan.api.dependencies import Number, ServiceDep, new_router
+from everspan.api.dependencies import Number, ServiceDep
 from everspan.api.problems import problems
+from everspan.api.routing import new_router
 from everspan.api.schemas.jobs import Job, JobPage, JobQuery
 from everspan.service import jobs
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from everspan.api.dependencies import DATASET_PATH, DatasetDep, MinerDep, ServiceDep, new_router
+from everspan.api.dependencies import DATASET_PATH, DatasetDep, MinerDep, ServiceDep
 from everspan.api.problems import problems
+from everspan.api.routing import new_router
 from everspan.api.schemas.base import PagingByName
 from everspan.api.schemas.jobs import Job
 from everspan.api.schemas.miners import Miner, MinerChange, MinerPage, NewMiner

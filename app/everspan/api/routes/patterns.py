@@ -5,9 +5,10 @@ from typing import Annotated, Any
 from fastapi import Depends
 from fastapi.responses import StreamingResponse
 
-from everspan.api.dependencies import MINER_PATH, PENDING, ServiceDep, new_router
+from everspan.api.dependencies import MINER_PATH, PENDING, ServiceDep
 from everspan.api.problems import problems
 from everspan.api.reads import Read, reading
+from everspan.api.routing import new_router
 from everspan.api.schemas import answers as out
 from everspan.api.schemas.questions import (
     ChangesQuestion,
@@ -73,10 +74,11 @@ def export_patterns(
 
 @router.get("/rules", responses=problems(413))
 def get_rules(
-    read: Annotated[Read[RulesQuestion], Depends(reading(RulesQuestion))],
+    read: Annotated[Read[RulesQuestion], Depends(reading(RulesQuestion))], service: ServiceDep
 ) -> out.RulePage:
     """Each pattern that passes the filters, split between two events into prefix and rest."""
-    return out.RulePage(**read.page(answers.rules(read.published, read.question, read.question)))
+    rules = answers.rules(service, read.published, read.question, read.question)
+    return out.RulePage(**read.page(rules))
 
 
 @router.get("/next")

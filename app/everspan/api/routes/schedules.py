@@ -5,8 +5,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from everspan.api.dependencies import MINER_PATH, MinerDep, Number, ServiceDep, new_router
+from everspan.api.dependencies import MINER_PATH, MinerDep, Number, ServiceDep
 from everspan.api.problems import problems
+from everspan.api.routing import new_router
 from everspan.api.schemas.base import PagingByNumber
 from everspan.api.schemas.miners import NewSchedule, Schedule, SchedulePage
 from everspan.service import schedules

@@ -16,6 +16,7 @@ const KINDS = {
   remine: "Mine afresh",
   boundary: "Find nearly frequent patterns",
   compact: "Compact",
+  purge: "Forget deleted data",
   erase: "Erase deleted data",
 };
 const STATUSES = [
