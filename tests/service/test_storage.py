@@ -206,6 +206,18 @@ def test_storage_and_caches_stay_bounded(start_api, monkeypatch):
         results.at_revision(api.service, miner, miner.id, 1)
 
 
+def test_a_cached_dataset_forgets_items_that_came_and_went(start_api, monkeypatch):
+    monkeypatch.setattr("everspan.service.replica._SPARE_ITEMS", 0)
+    api = start_api(compact_every=2)
+    api.create()
+    for number in range(12):
+        api.append(delete=["c1"], c1=[f"item {number}"])
+        api.idle()
+    (dataset_id,) = api.service.replicas.recent_keys()
+    assert len(api.service.replicas.get(dataset_id).dataset.vocabulary) <= 5
+    assert api.ok("GET", f"{DATASET}/sequences/c1")["events"] == [["item 11"]]
+
+
 def test_a_cache_drops_the_least_recently_used():
     cache = Cache(max_bytes=25 * 10**5)
     for key in "abac":

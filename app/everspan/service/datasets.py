@@ -45,7 +45,7 @@ def create(service: Service, name: str, model: Model = "certain") -> StoredDatas
 def add(connection: Connection, name: str, model: Model) -> StoredDataset:
     statement = insert(datasets).values(name=name, model=model).on_conflict_do_nothing()
     if row := connection.execute(statement.returning(datasets)).first():
-        return StoredDataset(*row)
+        return StoredDataset(**row._asdict())
     raise AlreadyExists(f"there is a dataset named {name!r} already")
 
 
@@ -87,7 +87,9 @@ def find_sequence(service: Service, dataset: StoredDataset, id: str) -> dict[str
 def open_replica(service: Service, dataset: StoredDataset) -> Iterator[Replica]:
     """The dataset in memory, no older than `dataset`, for this thread alone."""
     with service.replicas.lock(dataset.id):
-        replica = service.replicas.take(dataset.id) or Replica(dataset.id, dataset.model)
+        replica = service.replicas.take(dataset.id)
+        if replica is None or replica.is_bloated:
+            replica = Replica(dataset.id, dataset.model)
         try:
             replica.advance(service.engine, dataset.version)
         except VersionExpired:

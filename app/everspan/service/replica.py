@@ -10,6 +10,7 @@ from everspan.store import batch_log
 
 _BYTES_PER_TEXT = 160
 """Roughly what an id or an item costs, with its places in a dictionary and in arrays."""
+_SPARE_ITEMS = 100_000
 
 
 class Replica:
@@ -17,6 +18,13 @@ class Replica:
         self.dataset_id = dataset_id
         self.dataset = Dataset(model)
         self.version = 0
+        self._items_when_loaded = 0
+
+    @property
+    def is_bloated(self) -> bool:
+        """Whether to load it anew: it never forgets an item, as a compacted log does."""
+        needed = max(self.dataset.rows.living, self._items_when_loaded)
+        return len(self.dataset.vocabulary) > 2 * needed + _SPARE_ITEMS
 
     @property
     def nbytes(self) -> int:
@@ -32,9 +40,12 @@ class Replica:
                 entries = batch_log.read(
                     connection, self.dataset_id, after=self.version, through=version
                 )
+            is_loading = self.version == 0
             for entry in entries:
                 check()
                 self._apply(entry)
+            if is_loading:
+                self._items_when_loaded = len(self.dataset.vocabulary)
 
     def catch_up(self, connection: Connection, version: int) -> None:
         """`advance`, inside a transaction."""

@@ -143,7 +143,7 @@ def view(service: Service, published: Published) -> Iterator[View]:
     miner, version = published.miner, published.revision.version
     with service.views.lock(miner.id):
         opened = service.views.take(miner.id)
-        if opened is None or opened.replica.version > version:
+        if opened is None or opened.replica.version > version or opened.replica.is_bloated:
             replica = Replica(miner.dataset_id, miner.model)
             opened = OpenView(replica, View(replica.dataset, miner.options))
         opened.replica.advance(service.engine, version)
