@@ -166,3 +166,12 @@ def test_the_client_loads_neither_the_engine_nor_the_server():
     script = "import sys, everspan; everspan.Client; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"numba", "polars", "sqlalchemy", "fastapi"}.isdisjoint(loaded)
+
+
+def test_deleted_data_is_erased_by_a_job_that_cannot_be_cancelled_afterwards(client, name):
+    client.import_file(name, b"id,item\nann,a\nbob,b\n", create=True)
+    client.append(name, delete=["bob"])
+    job = client.job(client.compact(name).id, wait=PATIENCE)
+    assert (job.kind, job.status) == ("erase", "succeeded")
+    with pytest.raises(errors.Conflict):
+        client.cancel_job(job.id)

@@ -5,6 +5,7 @@ import pytest
 
 from everspan import Client, errors
 from everspan.client import connection
+from everspan.service.keys import create_key
 
 NO_DATASETS = {"items": [], "next_cursor": None, "added_by_a_newer_server": 1}
 
@@ -141,3 +142,20 @@ def test_a_name_cannot_lead_to_another_resource(name):
 def test_a_url_needs_its_scheme():
     with pytest.raises(errors.InvalidOptions, match="http://"):
         Client("127.0.0.1:8000")
+
+
+def test_a_real_key_gives_its_rights(start_api):
+    api = start_api(workers=0)
+    writer = create_key(api.service.engine, "writer")
+    reader = create_key(api.service.engine, "reader", read_only=True)
+
+    def holding(key):
+        return Client("http://localhost", key, transport=api._transport)
+
+    holding(writer).create_dataset("shop")
+    assert holding(reader).dataset("shop").version == 0
+    with pytest.raises(errors.Forbidden):
+        holding(reader).append("shop", [["a"]])
+    for key in ("", writer[:-1]):
+        with pytest.raises(errors.Unauthorized):
+            holding(key).dataset("shop")

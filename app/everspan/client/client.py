@@ -88,6 +88,10 @@ class Client(Reads):
         """Delete a dataset with all its data and miners."""
         self._connection.send("DELETE", dataset_path(name), repeatable=False)
 
+    def compact(self, dataset: str) -> Job:
+        """Queue a job that erases deleted data. If there is any, the miners lose their history."""
+        return self._connection.call(Job, "POST", f"{dataset_path(dataset)}/compactions")
+
     def append(
         self,
         dataset: str,

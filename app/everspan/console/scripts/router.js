@@ -4,7 +4,7 @@ import { h } from "./ui/dom.js";
 import { emptyState, failure } from "./ui/states.js";
 
 /** The parameters of the address. Changing them does not rebuild the view. */
-export class Query extends EventTarget {
+class Query extends EventTarget {
   #path;
   #parameters;
 
