@@ -77,9 +77,8 @@ def report(mine: partial[everspan.Result]) -> None:
     print(f"Ratio {dask / threads:.2f}", flush=True)
     one = best_seconds(partial(mine, threads=1), 1)
     for workers in (16, 64):
-        print(
-            f"Projected on {workers} workers: {one / projected_seconds(mine, workers):.1f}x one thread"
-        )
+        speed_up = one / projected_seconds(mine, workers)
+        print(f"Projected on {workers} workers: {speed_up:.1f}x one thread")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from benchmarks.runs import (
 )
 from benchmarks.updates import (
     Events,
+    History,
     fingerprint,
     load_sequences,
     min_support,
@@ -89,7 +90,7 @@ def hostile(runs: list[Run]) -> None:
         sequences = load_sequences(run)
         base, options = (
             to_batch(dict(enumerate(sequences))),
-            {"min_support": min_support(run, sequences)},
+            {"min_support": min_support(run, sequences), "max_patterns": 10 * run.patterns},
         )
         batches = (to_batch(**batch) for batch in hostile_batches(sequences))
         print_row(run.name, *(_update_over_build(base, batch, options) for batch in batches))
@@ -127,6 +128,7 @@ def options_at_scale(runs: list[Run]) -> None:
         "`session_gap=8`": {"session_gap": 8},
         "`top_k=10000`": {"top_k": 10_000, "min_support": None},
     }
+    play(History({0: ["a", "b"]}, [{0: ["a"]}]), to_batch, min_count=1, max_gap=1)
     print_heading("Events", "Options", "Patterns", "`mine`", "Update of 100 sequences")
     for events in (10**6, 10**7):
         data, batches = (

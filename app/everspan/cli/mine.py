@@ -63,7 +63,10 @@ def mine(
         int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
     ] = None,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Mine on this Dask cluster.")
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", envvar="EVERSPAN_SCHEDULER", help="Mine on this Dask cluster."
+        ),
     ] = None,
 ) -> None:
     """Find the frequent patterns of a file, with no server and no database."""

@@ -29,7 +29,9 @@ def with_room(array: Array, size: int, fill: int | None = None) -> Array:
     """`array`, or a longer copy if it has fewer than `size` rows. Growth is geometric."""
     if size <= len(array):
         return array
-    grown = np.empty_like(array, shape=(max(size, 2 * len(array)), *array.shape[1:]))
+    # Room to spare from the start, or the first small batch would copy all of a large load.
+    rows = max(size + size // 4, 2 * len(array))
+    grown = np.empty_like(array, shape=(rows, *array.shape[1:]))
     grown[: len(array)] = array
     if fill is not None:
         grown[len(array) :] = fill

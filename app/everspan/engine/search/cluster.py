@@ -10,7 +10,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from everspan.engine.search.crew import Crew
-from everspan.engine.search.walker import SLICE, Data, Outcome, Task, run_task
+from everspan.engine.search.walker import (
+    SLICE,
+    Data,
+    Outcome,
+    Task,
+    release_large_walkers,
+    run_task,
+)
 from everspan.engine.tree import TreeArrays
 from everspan.errors import ClusterUnavailable
 
@@ -43,6 +50,9 @@ class _Corpus(distributed.WorkerPlugin):  # type: ignore[misc]
 
     def setup(self, worker: Any) -> None:
         self.data = _Sealed(self.data).open()
+
+    def teardown(self, worker: Any) -> None:
+        release_large_walkers()
 
 
 class _Release(distributed.SchedulerPlugin):  # type: ignore[misc]

@@ -15,7 +15,7 @@ from everspan.engine.search.branch import cut_branch, graft
 from everspan.engine.search.crew import Crew
 from everspan.engine.search.goal import Goal
 from everspan.engine.search.paths import mark_paths
-from everspan.engine.search.walker import Data, Outcome, Task
+from everspan.engine.search.walker import Data, Outcome, Task, release_large_walkers
 from everspan.engine.tree import NONE, Tree
 
 
@@ -65,6 +65,7 @@ class Settling:
             for future in running:
                 future.cancel()
             tree.arrays.marks[marked] = 0
+            release_large_walkers()
 
     def _submit(self, share: Share) -> Future[Outcome]:
         crew = self._crew

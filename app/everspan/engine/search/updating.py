@@ -11,7 +11,7 @@ from everspan.engine.search.crew import PATIENCE, Threads
 from everspan.engine.search.gains import REPLAY
 from everspan.engine.search.goal import Goal
 from everspan.engine.search.paths import mark_paths
-from everspan.engine.search.walker import Data, borrow_walker
+from everspan.engine.search.walker import Data, borrow_walker, release_large_walkers
 from everspan.engine.tree import NONE, Tree
 
 _WORK_WORTH_SHARING = 20_000
@@ -47,6 +47,7 @@ class Updating:
         while others and wait(others, PATIENCE).not_done:
             tell()
         results += [other.result() for other in others]
+        release_large_walkers()
         self.last_work[sign] = sum(work for _, work in results)
         return np.concatenate([due for due, _ in results])
 

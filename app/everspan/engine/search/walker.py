@@ -1,7 +1,7 @@
 """Runs the compiled walks, giving them more room whenever they stop for it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ from everspan.options import Model
 
 SLICE = 6_000_000
 """The work, in tokens read, after which a walk hands back control: some hundredths of a second."""
-_MOST_ENTRIES = 2**30 - 1
+_MOST_ENTRIES = 2**30
 """Room grows by doubling, and is addressed with 32 bits."""
 _MOST_KEPT_ENTRIES = 1 << 22
 
@@ -136,10 +136,12 @@ class Walker:
         weighted = data.model == "sequence"
         return Plain(data.rows, self._numbers, self._bitmaps, weighted, data.has_itemsets)
 
-    def reset(self) -> bool:
-        """Forget the last walk. Returns whether the scratch space is small enough to keep."""
+    def reset(self) -> None:
         self._space.walk.fill(0)
-        return len(self._space.entries) <= _MOST_KEPT_ENTRIES
+
+    @property
+    def is_large(self) -> bool:
+        return len(self._space.entries) > _MOST_KEPT_ENTRIES
 
 
 _idle: dict[bool, list[Walker]] = {False: [], True: []}
@@ -154,8 +156,18 @@ def borrow_walker(data: Data) -> Iterator[Walker]:
     except IndexError:
         walker = Walker(uncertain)
     yield walker
-    if walker.reset():
-        _idle[uncertain].append(walker)
+    walker.reset()
+    _idle[uncertain].append(walker)
+
+
+def release_large_walkers() -> None:
+    """For the end of a search."""
+    for walkers in _idle.values():
+        for walker in walkers[:]:
+            if walker.is_large:
+                # Another search may have borrowed it since.
+                with suppress(ValueError):
+                    walkers.remove(walker)
 
 
 def run_task(data: Data, source: TreeArrays, task: Task) -> Outcome:
