@@ -114,7 +114,7 @@ class Result(Listing[Pattern]):
 
     def children(self, pattern: PatternLike = ()) -> ChildPatterns:
         """The frequent patterns that are this one and one more item, whatever the filters."""
-        return ChildPatterns(self._index, self._index.find(parse_pattern(pattern)))
+        return ChildPatterns(self._index, self._index.find_once(parse_pattern(pattern)))
 
     def next_items(self, history: PatternLike) -> NextItems:
         """The likeliest items after these events, by all frequent patterns."""

@@ -70,3 +70,8 @@ def test_changes(ask):
 
 def test_a_pattern_that_is_not_json(ask):
     assert "write a JSON list of events" in ask("evidence old.csv [home,cart]")
+
+
+def test_refusals_name_the_flag(ask):
+    assert "--top-k: one pattern needs no threshold" in ask("evidence old.csv home --top-k 3")
+    assert "--kind: " in ask("rules old.csv --min-count 1 --kind close")

@@ -84,7 +84,8 @@ def _everspan(
 def _with_flags(message: str) -> str:
     """The message with options spelled as they are typed here. Quoted text stays as it is."""
     return re.sub(
-        r"(?<!\w)'[^']*'|(?<![\w/.-])[a-z]+_[a-z]+(?![\w/]|\.\w)|(?<=\bset )[a-z]+\b(?!_)",
+        r"(?<!\w)'[^']*'|(?<![\w/.-])[a-z]+_[a-z]+(?![\w/]|\.\w)"
+        r"|(?<=\bset )[a-z]+\b(?!_)|^[a-z]+(?=: )",
         lambda word: FLAGS.get(word[0], word[0]),
         message,
     )

@@ -4,9 +4,10 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NoReturn
 
 import typer
+from pydantic import field_validator
 
 from everspan.cli.mine import File, mine_file, read_file
 from everspan.cli.options import with_options
@@ -37,6 +38,11 @@ class MatchingOptions(MiningOptions):
 
     min_count: Count | None = 1
     """The number of sequences that the probability is about."""
+
+    @field_validator("top_k")
+    @classmethod
+    def _refuse_top_k(cls, _: object) -> NoReturn:
+        raise ValueError("one pattern needs no threshold; leave it out")
 
 
 @with_options

@@ -77,3 +77,16 @@ def descend(children: Children, items: Ints, joins: Bools) -> int:
     for place in range(len(items)):
         node = child(children, node, items[place], joins[place]) if items[place] >= 0 else MISSING
     return node
+
+
+@kernel
+def scan_for(parent: Ints, key: Ints, keys: Ints) -> int:
+    """Parents come before their children, so one scan does, with no index to build."""
+    found, depth = ROOT, 0
+    for node in range(len(parent)):
+        if depth == len(keys):
+            break
+        if parent[node] == found and key[node] == keys[depth]:
+            found = node
+            depth += 1
+    return found if depth == len(keys) else MISSING

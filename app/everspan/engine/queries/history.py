@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from everspan.engine.arrays import Ints
-from everspan.engine.compiler import kernel
-from everspan.engine.queries.children import MISSING, ROOT
+from everspan.engine.queries.children import ROOT, scan_for
 from everspan.engine.queries.notation import TextEvents
 from everspan.engine.queries.patterns import Pattern, describe
 from everspan.engine.state import MiningState
@@ -25,7 +23,7 @@ def pattern_in(state: MiningState, options: MiningOptions, pattern: TextEvents) 
     except ValueError:
         return None
     parent = state.arrays["parent"]
-    path = [_find_node(parent, state.arrays["key"], np.array(keys, np.int32))]
+    path = [scan_for(parent, state.arrays["key"], np.array(keys, np.int32))]
     if path[0] < 0:
         return None
     while parent[path[-1]] != ROOT:
@@ -38,16 +36,3 @@ def pattern_in(state: MiningState, options: MiningOptions, pattern: TextEvents) 
     arrays["parent"] = np.arange(ROOT, len(path) - 1, dtype=np.int32)
     table = replace(state, arrays=arrays).patterns(options)
     return next(iter(describe(table, table.rows[table.rows == len(path) - 1])), None)
-
-
-@kernel
-def _find_node(parent: Ints, key: Ints, keys: Ints) -> int:
-    """Parents come before their children, so one scan does, with no index to build."""
-    found, depth = ROOT, 0
-    for node in range(len(parent)):
-        if depth == len(keys):
-            break
-        if parent[node] == found and key[node] == keys[depth]:
-            found = node
-            depth += 1
-    return found if depth == len(keys) else MISSING

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from everspan.engine.arrays import Bools, Ints
-from everspan.engine.queries.children import Children, descend, index_children
+from everspan.engine.queries.children import Children, descend, index_children, scan_for
 from everspan.engine.queries.kinds import classify
 from everspan.engine.queries.notation import TextEvents
 from everspan.engine.queries.order import in_pattern_order
@@ -44,6 +44,15 @@ class PatternIndex:
 
     def find(self, pattern: TextEvents) -> int:
         """The node of a pattern: `ROOT` for the empty one, or `MISSING`."""
+        return descend(self.children, *self._spell(pattern))
+
+    def find_once(self, pattern: TextEvents) -> int:
+        """As `find`, for a query that reads the whole table anyway and needs no `children`."""
+        items, joins = self._spell(pattern)
+        keys = np.add(2 * self.table.item, self.table.joined, dtype=np.int32)
+        return scan_for(self.table.parent, keys, 2 * items + joins)
+
+    def _spell(self, pattern: TextEvents) -> tuple[Ints, Bools]:
         items = self.encode(tuple(text for event in pattern for text in event))
         joins = np.array([place > 0 for event in pattern for place in range(len(event))], np.bool_)
-        return descend(self.children, items, joins)
+        return items, joins
