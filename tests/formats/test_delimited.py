@@ -120,6 +120,7 @@ def test_unusual_columns_are_listed_and_can_be_named():
             "id,item,date,created_at\n1,a,2026-03-01,2026-03-01 10:05\n",
             "the time could be in column 'date' or 'created_at'",
         ),
+        ("id,item,date,watch_time\n1,a,2026-03-01,00:03:20\n", "'date' or 'watch_time'"),
         ("id,item\n", "no rows"),
         ("Title\nid,item", "no rows"),
         ("id,item\n,\n\n", "no rows"),

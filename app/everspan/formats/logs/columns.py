@@ -40,6 +40,7 @@ _DAY = re.compile(_DAY_PART + f"(?:{MIDNIGHT})?")
 _CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}.*")
 _NUMBER = re.compile(r"[0-9][0-9.,]*")
 _TIME_NAME = re.compile(r"^time|time$|timestamp|epoch|date$")
+_DATE_PARTS = ("day", "hour")
 _MOST_LISTED = 40
 
 
@@ -116,9 +117,8 @@ def choose_columns(
             f"to a name, or to a number from 1{advice}"
         )
     if names and "time" in matches and options.time_column is None:
-        others = set(range(width)).difference(*matches.values())
-        timelike = [n for n in sorted(others) if _is_time_name(names[n])]
-        matches |= _finest_time(matches["time"], timelike, is_like)
+        unused = sorted(set(range(width)).difference(*matches.values()))
+        matches |= _finest_time(matches["time"], {n: names[n] for n in unused}, is_like)
     for role, found in matches.items():
         if len(found) > 1:
             raise InvalidData(
@@ -139,20 +139,20 @@ def choose_columns(
     return columns
 
 
-def _is_time_name(name: str) -> bool:
-    key = _key(name)
-    return is_usual(name, "time") or key in ("day", "hour") or bool(_TIME_NAME.search(key))
-
-
 def _finest_time(
-    best: list[int], others: list[int], is_like: Callable[[re.Pattern[str], int], bool]
+    best: list[int], unused: dict[int, str], is_like: Callable[[re.Pattern[str], int], bool]
 ) -> dict[str, list[int]]:
     """Read alone, a column of days would make one event of all that happened on a day."""
-    days = [column for column in best + others if is_like(_DAY, column)]
-    clocks = [column for column in best + others if is_like(_CLOCK, column)]
+    usual = [n for n, name in unused.items() if is_usual(name, "time") or _key(name) in _DATE_PARTS]
+    days = [column for column in best + usual if is_like(_DAY, column)]
+    clocks = [column for column in best + usual if is_like(_CLOCK, column)]
     if len(days) == len(clocks) == 1 and set(best) <= {*days, *clocks}:
         return {"time": days, "clock": clocks}
     if best[0] not in days:
         return {}
-    finer = [n for n in others if n in clocks or (n not in days and is_like(_DATE, n))]
+    # A name such as watch_time may be that of a duration, so these are asked about.
+    timelike = [n for n, name in unused.items() if n in usual or _TIME_NAME.search(_key(name))]
+    finer = [
+        n for n in timelike if is_like(_CLOCK, n) or (is_like(_DATE, n) and not is_like(_DAY, n))
+    ]
     return {"time": best + finer}
