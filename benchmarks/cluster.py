@@ -15,12 +15,13 @@ from distributed import LocalCluster
 
 import everspan
 from benchmarks.runs import benchmark_runs, best_seconds, data_arguments
-from benchmarks.updates import fingerprint
+from benchmarks.updates import fingerprint, load_sequences
 from everspan.engine.miner import DatasetMiner
 from everspan.engine.search.cluster import Cluster
 from everspan.engine.search.crew import Crew
 from everspan.engine.search.walker import Data, Outcome, Task, run_task
 from everspan.engine.tree import TreeArrays
+from everspan.formats.records import to_batch
 
 DISPATCH_SECONDS = 0.002
 """What the coordinator is taken to spend in Dask on each task."""
@@ -83,8 +84,9 @@ def report(mine: partial[everspan.Result]) -> None:
 
 if __name__ == "__main__":
     parser = data_arguments(__doc__)
-    parser.add_argument("--min-count", type=int, default=800)
+    parser.add_argument("--copies", type=int, default=8, help="of the data set, fifa by default")
+    parser.add_argument("--min-support", type=float, default=0.05)
     arguments = parser.parse_args()
     (run,) = benchmark_runs(arguments.data, arguments.only or ["fifa"])
-    data = everspan.read(run.path)
-    report(partial(everspan.mine, data, min_count=arguments.min_count, max_patterns=50_000_000))
+    data = to_batch(load_sequences(run) * arguments.copies)
+    report(partial(everspan.mine, data, min_support=arguments.min_support))

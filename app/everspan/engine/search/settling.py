@@ -4,6 +4,7 @@ A task that runs out of work hands back the subtrees that it did not get to. So 
 split by themselves, and between tasks the caller can report progress, or stop.
 """
 
+import math
 from collections.abc import Generator
 from concurrent.futures import Future
 from typing import NamedTuple
@@ -19,14 +20,27 @@ from everspan.engine.search.walker import Data, Outcome, Task, release_large_wal
 from everspan.engine.tree import NONE, Tree
 
 
+_WORKERS_PER_STRETCH = 16
+_TINY = 1e-12
+
+
 class Share(NamedTuple):
     roots: Ints
     weights: Floats
     """An estimate of each subtree's part of the whole search."""
 
-    def split(self, parts: int) -> list["Share"]:
-        parts = min(max(parts, 1), len(self.roots))
+    def deal(self, parts: int) -> list["Share"]:
+        """Round robin, which needs no trust in the weights."""
+        parts = min(parts, len(self.roots))
         return [Share(self.roots[part::parts], self.weights[part::parts]) for part in range(parts)]
+
+    def cut(self, parts: int) -> list["Share"]:
+        """Runs of about equal weight. Neighbours share most of the path to them."""
+        if parts == 1 or not self.weights.any():
+            return self.deal(parts)
+        middles = self.weights.cumsum() - self.weights / 2
+        edges = np.diff(middles * parts // self.weights.sum()).nonzero()[0] + 1
+        return list(map(Share, np.split(self.roots, edges), np.split(self.weights, edges)))
 
 
 class Settling:
@@ -48,18 +62,18 @@ class Settling:
         singles = marked[tree.arrays.nodes["parent"][marked] == NONE]
         effort = tree.arrays.nodes["support"][singles].astype(np.float64) ** 2 + 1
         order = effort.argsort()
-        waiting = Share(singles[order], effort[order] / effort.sum()).split(crew.size)
+        waiting = Share(singles[order], effort[order] / effort.sum()).deal(crew.size)
         running: dict[Future[Outcome], Share] = {}
         try:
             while waiting or running:
                 # A task stands by for each worker, so that none waits for this loop.
-                most_running = 2 * crew.size - 1
-                while waiting and len(running) < most_running:
+                waiting.sort(key=lambda share: share.weights.max())
+                while waiting and len(running) < 2 * crew.size - 1:
                     share = waiting.pop()
-                    running[self._submit(share)] = share
+                    running[self._submit(share, len(running) >= crew.size)] = share
                 for future in crew.finished(list(running)):
                     rest = self._take_in(future.result(), running.pop(future))
-                    waiting += rest.split(most_running - len(running) - len(waiting))
+                    waiting += rest.cut(self._parts(rest, len(running) + len(waiting)))
                 yield self._done
         finally:
             for future in running:
@@ -67,12 +81,23 @@ class Settling:
             tree.arrays.marks[marked] = 0
             release_large_walkers()
 
-    def _submit(self, share: Share) -> Future[Outcome]:
+    def _parts(self, rest: Share, other_tasks: int) -> int:
+        """Enough to keep all workers busy to the end, but none too small to be worth a task."""
+        weight, crew = float(rest.weights.sum()), self._crew
+        fair = 2 * crew.size * weight / max(1 - self._done, weight, _TINY)
+        work = self.work * weight / max(self._done, _TINY)
+        parts = math.ceil(min(fair, 2 * work / crew.work_per_task / (1 + crew.size // _WORKERS_PER_STRETCH)))
+        return max(parts, 2 if other_tasks + 1 < crew.size else 1)
+
+    def _submit(self, share: Share, all_busy: bool) -> Future[Outcome]:
         crew = self._crew
+        # Short tasks spread the work quickly. After that, many workers need long ones, or this
+        # one thread could not keep them supplied.
+        most_work = crew.work_per_task * (1 + all_busy * (crew.size // _WORKERS_PER_STRETCH))
         spare = max(self.spare, 0) // (crew.size + 1)
         self.spare -= spare
         branch, size = cut_branch(self._tree, share.roots, whole=not crew.shares_memory)
-        task = Task(branch, size, self._goal, spare, crew.work_per_task)
+        task = Task(branch, size, self._goal, spare, most_work)
         return crew.submit(self._data, self._tree.arrays, task)
 
     def _take_in(self, outcome: Outcome, share: Share) -> Share:
