@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from difflib import get_close_matches
 from fractions import Fraction
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self, cast
@@ -99,11 +100,15 @@ class Options(BaseModel):
         try:
             return cls(**options)
         except ValidationError as error:
-            problems = (
-                ": ".join([*map(str, fault["loc"][:1]), fault["msg"].removeprefix("Value error, ")])
-                for fault in error.errors()
-            )
-            raise InvalidOptions("; ".join(problems)) from None
+            raise InvalidOptions("; ".join(map(cls._describe, error.errors()))) from None
+
+    @classmethod
+    def _describe(cls, fault: Mapping[str, Any]) -> str:
+        name, message = fault["loc"][:1], fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            similar = get_close_matches(name[0], cls.model_fields, n=1)
+            message = "there is no such option" + "".join(f". Try {other}" for other in similar)
+        return ": ".join([*map(str, name), message])
 
 
 class MiningOptions(Options):

@@ -175,3 +175,10 @@ def test_a_tree_that_has_outlived_its_data_is_replaced(monkeypatch):
     miner.refresh()
     miner.append({"v": [0], "u": [0]})
     assert miner.refresh().recorded_nodes == 1
+
+
+def test_a_mistyped_option_is_named_with_the_nearest_real_one():
+    with pytest.raises(
+        InvalidOptions, match=r"minsupport: there is no such option\. Try min_support"
+    ):
+        everspan.mine([["a"]], minsupport=0.5)

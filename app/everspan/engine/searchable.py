@@ -1,12 +1,10 @@
 """A view's sequences with their index: the data that a miner's walks read."""
 
-import math
-
 from everspan.engine.arrays import Ints, Longs
 from everspan.engine.corpus import Corpus
 from everspan.engine.data import Dataset
+from everspan.engine.limits import Limits, limits_of
 from everspan.engine.postings import Index
-from everspan.engine.search.constrained import Limits
 from everspan.engine.search.walker import Data
 from everspan.engine.sequences import Sequences
 from everspan.options import MiningOptions
@@ -15,7 +13,8 @@ from everspan.options import MiningOptions
 class Searchable:
     def __init__(self, dataset: Dataset, options: MiningOptions) -> None:
         self._dataset = dataset
-        self._limits = _limits(dataset, options)
+        is_limited = any(getattr(options, name) is not None for name in Limits._fields)
+        self._limits = limits_of(options, dataset.time_kind) if is_limited else None
         self.shape = (dataset.model, dataset.time_kind)
         """An empty dataset can still take on another."""
         timed = (options.min_interval, options.max_interval, options.max_duration) != (None,) * 3
@@ -50,14 +49,3 @@ class Searchable:
         return Data(
             corpus.model, rows, postings, self.item_count, corpus.has_itemsets, self._limits
         )
-
-
-def _limits(dataset: Dataset, options: MiningOptions) -> Limits | None:
-    given = {name: getattr(options, name) for name in Limits._fields}
-    if all(value is None for value in given.values()):
-        return None
-    for name in ("min_interval", "max_interval", "max_duration"):
-        # With times or without, the view has refused options that do not fit its events.
-        given[name] = options.duration(name, dataset.time_kind) if dataset.time_kind else None
-    given["min_interval"] = given["min_interval"] or 0.0
-    return Limits(*(math.inf if value is None else float(value) for value in given.values()))

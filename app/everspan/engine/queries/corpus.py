@@ -8,7 +8,7 @@ import numpy as np
 
 from everspan.engine.arrays import Ints, Longs
 from everspan.engine.data import Dataset, View
-from everspan.engine.queries.matching import limits_of
+from everspan.engine.limits import limits_of
 from everspan.engine.sequences import Batch
 from everspan.options import MiningOptions
 

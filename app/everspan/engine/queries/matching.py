@@ -10,22 +10,8 @@ import numpy as np
 from everspan.engine.arrays import Floats, Ints, Longs
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.elapsed import exceeds, reaches
-from everspan.engine.search.constrained import Limits
+from everspan.engine.limits import Limits
 from everspan.engine.sequences import Sequences
-from everspan.options import MiningOptions, TimeKind
-
-
-def limits_of(options: MiningOptions, time_kind: TimeKind | None) -> Limits:
-    """Data that is still empty has no kind of time, and needs no limits on it."""
-    least, *most = (
-        options.duration(name, time_kind) if time_kind else None
-        for name in ("min_interval", "max_interval", "max_duration")
-    )
-    gap, span, interval, duration = (
-        np.inf if limit is None else float(limit)
-        for limit in (options.max_gap, options.max_span, *most)
-    )
-    return Limits(gap, span, least or 0.0, interval, duration)
 
 
 class Trail(NamedTuple):

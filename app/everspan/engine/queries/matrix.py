@@ -7,10 +7,10 @@ import numpy as np
 
 from everspan.engine.arrays import Floats, Ints, Longs
 from everspan.engine.compiler import kernel
+from everspan.engine.limits import Limits
 from everspan.engine.queries.corpus import Corpus
 from everspan.engine.queries.matching import Trail, chance, new_trail
 from everspan.engine.queries.spelling import Spelling, spell
-from everspan.engine.search.constrained import Limits
 from everspan.engine.search.crew import Threads
 from everspan.engine.sequences import Sequences
 from everspan.engine.table import PatternTable

@@ -73,7 +73,7 @@ def _run_sealed(corpus: str, sealed: _Sealed) -> Outcome:
 
 
 class Cluster(Crew):
-    work_per_task = 8 * SLICE
+    work_per_task = 16 * SLICE
     shares_memory = False
 
     def __init__(self, client: Any) -> None:

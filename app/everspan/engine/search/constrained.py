@@ -11,19 +11,10 @@ from everspan.engine.arrays import Ints, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows
 from everspan.engine.elapsed import exceeds, reaches
+from everspan.engine.limits import Limits
 from everspan.engine.search.projection import count, project, share, start
 from everspan.engine.search.workspace import Workspace, count_once, deliver
 from everspan.engine.tree import JOINED, NONE
-
-
-class Limits(NamedTuple):
-    """As in `MiningOptions`, with times in the data's unit. No limit is infinite, or 0."""
-
-    max_gap: float
-    max_span: float
-    min_interval: float
-    max_interval: float
-    max_duration: float
 
 
 class Constrained(NamedTuple):

@@ -19,8 +19,7 @@ from everspan.engine.search.paths import mark_paths
 from everspan.engine.search.walker import Data, Outcome, Task, release_large_walkers
 from everspan.engine.tree import NONE, Tree
 
-
-_WORKERS_PER_STRETCH = 16
+_LONGEST_TASK = 8
 _TINY = 1e-12
 
 
@@ -70,7 +69,7 @@ class Settling:
                 waiting.sort(key=lambda share: share.weights.max())
                 while waiting and len(running) < 2 * crew.size - 1:
                     share = waiting.pop()
-                    running[self._submit(share, len(running) >= crew.size)] = share
+                    running[self._submit(share)] = share
                 for future in crew.finished(list(running)):
                     rest = self._take_in(future.result(), running.pop(future))
                     waiting += rest.cut(self._parts(rest, len(running) + len(waiting)))
@@ -81,23 +80,29 @@ class Settling:
             tree.arrays.marks[marked] = 0
             release_large_walkers()
 
+    def _work_in(self, weight: float) -> float:
+        return self.work * weight / max(self._done, _TINY)
+
+    def _task_work(self) -> int:
+        """Short tasks spread the work at the start and even it out at the end. In between, long
+        ones save this thread's time, which is what limits a large crew."""
+        least = self._crew.work_per_task
+        per_worker = min(self.work, self._work_in(1 - self._done)) / self._crew.size
+        return int(min(max(least, per_worker / 2), _LONGEST_TASK * least))
+
     def _parts(self, rest: Share, other_tasks: int) -> int:
         """Enough to keep all workers busy to the end, but none too small to be worth a task."""
-        weight, crew = float(rest.weights.sum()), self._crew
-        fair = 2 * crew.size * weight / max(1 - self._done, weight, _TINY)
-        work = self.work * weight / max(self._done, _TINY)
-        parts = math.ceil(min(fair, 2 * work / crew.work_per_task / (1 + crew.size // _WORKERS_PER_STRETCH)))
-        return max(parts, 2 if other_tasks + 1 < crew.size else 1)
+        weight, size = float(rest.weights.sum()), self._crew.size
+        fair = 2 * size * weight / max(1 - self._done, weight, _TINY)
+        parts = math.ceil(min(fair, self._work_in(weight) / self._task_work()))
+        return max(parts, 2 if other_tasks + 1 < size else 1)
 
-    def _submit(self, share: Share, all_busy: bool) -> Future[Outcome]:
+    def _submit(self, share: Share) -> Future[Outcome]:
         crew = self._crew
-        # Short tasks spread the work quickly. After that, many workers need long ones, or this
-        # one thread could not keep them supplied.
-        most_work = crew.work_per_task * (1 + all_busy * (crew.size // _WORKERS_PER_STRETCH))
         spare = max(self.spare, 0) // (crew.size + 1)
         self.spare -= spare
         branch, size = cut_branch(self._tree, share.roots, whole=not crew.shares_memory)
-        task = Task(branch, size, self._goal, spare, most_work)
+        task = Task(branch, size, self._goal, spare, self._task_work())
         return crew.submit(self._data, self._tree.arrays, task)
 
     def _take_in(self, outcome: Outcome, share: Share) -> Share:

@@ -9,9 +9,10 @@ import numpy as np
 
 from everspan.engine.arrays import Floats, Ints, Longs, Records, with_room
 from everspan.engine.corpus import Rows
+from everspan.engine.limits import Limits
 from everspan.engine.postings import Postings
 from everspan.engine.search.branch import Branch
-from everspan.engine.search.constrained import Constrained, Limits
+from everspan.engine.search.constrained import Constrained
 from everspan.engine.search.dense import empty_bitmaps
 from everspan.engine.search.elements import Elements
 from everspan.engine.search.gains import Update
