@@ -20,6 +20,7 @@ from everspan.engine.search.walker import Data, Outcome, Task, release_large_wal
 from everspan.engine.tree import NONE, Tree
 
 _LONGEST_TASK = 8
+"""As a multiple of the shortest."""
 _TINY = 1e-12
 
 
@@ -76,7 +77,9 @@ class Settling:
                 yield self._done
         finally:
             for future in running:
-                future.cancel()
+                # A task on a thread reads the tree, so it must end before that changes again.
+                if not future.cancel() and crew.shares_memory:
+                    future.exception()
             tree.arrays.marks[marked] = 0
             release_large_walkers()
 
