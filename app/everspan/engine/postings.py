@@ -29,6 +29,8 @@ class Postings(NamedTuple):
 
     chains: Records
     postings: Records
+    has_removed: bool = True
+    """Whether any of the tracks may have been removed."""
     first_track: int = 0
     """A walk leaves out the tracks before this one."""
 

@@ -4,7 +4,7 @@ from everspan.engine.arrays import Ints, Longs
 from everspan.engine.corpus import Corpus
 from everspan.engine.data import Dataset
 from everspan.engine.limits import Limits, limits_of
-from everspan.engine.postings import Index
+from everspan.engine.postings import Index, Postings
 from everspan.engine.search.walker import Data
 from everspan.engine.sequences import Sequences
 from everspan.options import MiningOptions
@@ -45,7 +45,9 @@ class Searchable:
     def _data(self, index: Index) -> Data:
         corpus = self.corpus
         rows = corpus.rows.first(corpus.row_count, corpus.track_count)
-        postings = index.arrays._replace(postings=index.arrays.postings[: index.size])
+        postings = Postings(
+            index.arrays.chains, index.arrays.postings[: index.size], corpus.dead_rows > 0
+        )
         return Data(
             corpus.model, rows, postings, self.item_count, corpus.has_itemsets, self._limits
         )

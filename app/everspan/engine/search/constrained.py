@@ -13,7 +13,7 @@ from everspan.engine.corpus import END, Rows
 from everspan.engine.elapsed import exceeds, reaches
 from everspan.engine.limits import Limits
 from everspan.engine.search.projection import count, project, share, start
-from everspan.engine.search.workspace import Workspace, count_once, deliver
+from everspan.engine.search.workspace import Workspace, count_once, deliver, look_ahead
 from everspan.engine.tree import JOINED, NONE
 
 
@@ -52,6 +52,9 @@ def _extend(model: Constrained, space: Workspace, delivering: bool) -> int:
     frame, tokens = space.frames[0], model.rows.tokens
     found, read, last_track, row = 0, 0, NONE, 0
     for index in range(frame.begin, frame.end):
+        look_ahead(space, tokens, index)
+        look_ahead(space, model.rows.event, index)
+        look_ahead(space, model.rows.time, index)
         position, track = widened(space.entries[index].position), space.entries[index].track
         first_row, last_row = model.first_rows[index], position - 1
         while tokens[position] & JOINED:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from everspan.engine.arrays import Ints, Record, unsigned
 from everspan.engine.compiler import inlined
+from everspan.engine.prefetch import prefetch
 from everspan.engine.search.goal import Goal
 from everspan.engine.tree import NONE, TreeArrays
 
@@ -30,6 +31,7 @@ def add_support(update: Update, walk: Record, node: int, amount: int) -> bool:
     if changed.first_child == NONE:
         # No child gains more than its parent, and that saves visits to most of the tree.
         add_to_bound(update, walk, node, amount)
+    prefetch(update.tree.nodes, changed.first_child)
     return changed.first_child != NONE or len(update.tree.probability) > 0
 
 

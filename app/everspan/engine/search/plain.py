@@ -20,6 +20,7 @@ from everspan.engine.search.workspace import (
     Workspace,
     count_once,
     deliver,
+    look_ahead,
 )
 from everspan.engine.tree import JOINED, NONE
 
@@ -52,6 +53,7 @@ def _count(model: Plain, space: Workspace) -> int:
     tokens = model.rows.tokens if frame.layout == IN_CORPUS else model.copies
     found, read, last_track = 0, 0, NONE
     for index in range(frame.begin, frame.end):
+        look_ahead(space, tokens, index)
         entry = space.entries[unsigned(index)]
         position, track = widened(entry.position), entry.track
         weight = model.rows.tracks[track].weight if model.weighted else 1
@@ -110,6 +112,7 @@ def _copy_items(tokens: Ints, copies: Ints, space: Workspace) -> None:
     frame = space.frames[0]
     free = widened(frame.free)
     for index in range(frame.begin, frame.end):
+        look_ahead(space, tokens, index)
         entry = space.entries[unsigned(index)]
         position, track = widened(entry.position), entry.track
         delivered = END - track  # No track has this number, so the count's stamps do no harm.
@@ -131,6 +134,7 @@ def _copy_items(tokens: Ints, copies: Ints, space: Workspace) -> None:
 def _seek_items(tokens: Ints, space: Workspace, children: int) -> None:
     frame, read = space.frames[0], 0
     for index in range(frame.begin, frame.end):
+        look_ahead(space, tokens, index)
         entry = space.entries[unsigned(index)]
         position, track, missing = widened(entry.position), entry.track, children
         while missing and tokens[unsigned(position)] != END:
@@ -149,6 +153,7 @@ def _deliver_itemsets(tokens: Ints, copies: Ints, space: Workspace, copying: boo
     frame = space.frames[0]
     free, index = widened(frame.free), widened(frame.begin)
     while index < frame.end:
+        look_ahead(space, tokens, index)
         position, track = widened(space.entries[index].position), space.entries[index].track
         next_match, joined = position, JOINED
         in_later_event = in_matched_event = False

@@ -69,7 +69,7 @@ def open_frame(model: ModelArrays, space: Workspace, index: Postings) -> bool:
             posting = found.previous
             if found.track < index.first_track:
                 break
-            if model.rows.tracks[found.track].weight:
+            if not index.has_removed or model.rows.tracks[found.track].weight:
                 top.begin -= 1
                 entry = space.entries[top.begin]
                 entry.position, entry.track = found.row + 1, found.track

@@ -6,6 +6,7 @@ import numpy as np
 
 from everspan.engine.arrays import Floats, Ints, Record, Records, record_type, unsigned, with_room
 from everspan.engine.compiler import inlined
+from everspan.engine.prefetch import prefetch
 from everspan.engine.tree import NONE
 
 ENTRY = record_type(position=np.int32, track=np.int32)
@@ -30,6 +31,7 @@ node's parent has not recorded. Only bitmaps have `live_slots`.
 """
 IN_CORPUS, IN_COPY, IN_BITMAPS = range(3)
 """The layouts: what the positions in a frame's entries refer to."""
+_ENTRIES_AHEAD = 6
 UNLOADED = -1
 """The `begin` of a single item whose projection is still in the index."""
 
@@ -148,3 +150,10 @@ def push_single(space: Workspace, node: int, key: int) -> None:
     frame = space.frames[walk.depth]
     frame.node, frame.key, frame.length, frame.frequent_prefix = node, key, 1, True
     frame.begin, frame.layout, frame.unfiltered = UNLOADED, IN_CORPUS, False
+
+
+@inlined
+def look_ahead(space: Workspace, column: Records, entry: int) -> None:
+    """Fetch a later entry's suffix. Loops that end unpredictably hide it from the processor."""
+    later = min(entry + _ENTRIES_AHEAD, space.frames[0].end - 1)
+    prefetch(column, space.entries[unsigned(later)].position)
