@@ -121,7 +121,8 @@ def test_progress_rises_to_the_end_and_a_monitor_can_stop_a_search(monkeypatch):
     result = everspan.mine(clicks(2000), min_count=20, monitor=seen.append)
     done = [progress.done for progress in seen]
     assert done == sorted(done)
-    assert 0.1 < done[len(done) // 2] < 0.9
+    assert any(0.3 < part < 0.7 for part in done)
+    assert done == pytest.approx([progress.patterns / len(result) for progress in seen], abs=0.25)
     assert (done[-1], seen[-1].patterns) == (pytest.approx(1), len(result))
 
     def stop(progress):

@@ -129,7 +129,7 @@ def test_a_long_listing_of_many_ties():
 @pytest.mark.parametrize(
     ("ask", "message"),
     [
-        (lambda result: result.filter(contain="a"), "contain: Extra inputs"),
+        (lambda result: result.filter(contain="a"), "contain: there is no such option"),
         (lambda result: result.filter(kind="open"), "kind: "),
         (lambda result: result.filter(min_length=3, max_length=2), "min_length is above"),
         (lambda result: result.filter(starts_with=[["a", "b"]]), "starts_with: "),

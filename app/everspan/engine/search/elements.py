@@ -11,7 +11,7 @@ from everspan.engine.arrays import Floats, unsigned, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows, weight_of
 from everspan.engine.search.projection import count, project, share, start
-from everspan.engine.search.workspace import Workspace, look_ahead
+from everspan.engine.search.workspace import Workspace, deliver, look_ahead
 from everspan.engine.tree import JOINED, NONE
 
 
@@ -51,7 +51,7 @@ def _project(model: Elements, space: Workspace, first_child: int, filtering: boo
 
 
 @inlined
-def _extend(model: Elements, space: Workspace, deliver, look_aheading: bool) -> int:
+def _extend(model: Elements, space: Workspace, delivering: bool) -> int:
     """Count or deliver every way to extend a match. Returns the number of tokens read."""
     frame, tokens = space.frames[0], model.rows.tokens
     found, read, index = 0, 0, widened(frame.begin)
