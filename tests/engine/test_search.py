@@ -7,9 +7,13 @@ import pytest
 import everspan
 from everspan.engine import miner as miner_module
 from everspan.engine import upkeep
+from everspan.engine.data import Dataset, View
 from everspan.engine.search import growth, updating, walker
 from everspan.engine.search.crew import Crew
+from everspan.engine.searchable import Searchable
 from everspan.errors import BoundaryTooLarge, InvalidOptions, TooManyPatterns
+from everspan.formats.records import to_batch
+from everspan.options import MiningOptions
 from tests.histories import MODELS, Shape, draw_batch, draw_options
 from tests.judge import ALGORITHMS, Judge
 
@@ -183,3 +187,14 @@ def test_a_mistyped_option_is_named_with_the_nearest_real_one():
         InvalidOptions, match=r"minsupport: there is no such option\. Try min_support"
     ):
         everspan.mine([["a"]], minsupport=0.5)
+
+
+def test_impossible_instances_are_not_indexed_even_after_possible_ones():
+    """Room for a projection is taken from the index, which must list every track or none."""
+    instances = [{"events": ["a"], "probability": 1}, {"events": ["a", "b"], "probability": 0}]
+    dataset, options = Dataset("sequence"), MiningOptions(min_count=1)
+    dataset.apply(to_batch([{"instances": instances}]))
+    searchable = Searchable(dataset, options)
+    searchable.add(*View(dataset, options).refresh()[1:])
+    codes = dataset.vocabulary.encode("ab")
+    assert searchable.everything().index.chains["length"][codes].tolist() == [1, 0]

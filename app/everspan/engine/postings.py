@@ -43,7 +43,7 @@ class Index:
         self.size = 0
 
     def add(self, corpus: Corpus, ranges: Ints, item_count: int) -> tuple[Ints, Longs]:
-        """Index these tracks. Returns the items in them, and what they add to each's support."""
+        """Index those of these tracks that have weight. Returns their items, with their gains."""
         rows = corpus.rows_in(ranges)
         self.arrays = Postings(
             with_room(self.arrays.chains, item_count, fill=0),
@@ -74,11 +74,15 @@ def _post(
 ) -> tuple[int, int]:
     for sequence in range(len(ranges)):
         for track in range(ranges[sequence, 0], ranges[sequence, 1]):
+            if not rows.tracks[track].weight:
+                continue
             for token in rows.tokens[rows.tracks[track].begin : rows.tracks[track].end]:
                 index.chains[unsigned(token >> 1)].coming += 1
     found = 0
     for sequence in range(len(ranges)):
         for track in range(ranges[sequence, 0], ranges[sequence, 1]):
+            if not rows.tracks[track].weight:
+                continue
             for row in range(rows.tracks[track].begin, rows.tracks[track].end):
                 chain = index.chains[rows.tokens[row] >> 1]
                 if chain.coming:
