@@ -8,9 +8,19 @@ from pathlib import Path
 
 import pytest
 
+from tests.databases import new_database
+from tests.processes import Server
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+@pytest.fixture(scope="module")
+def server(postgres):
+    """One for all pages, as a reader would have, so that no other test takes their names."""
+    with new_database(postgres) as url, Server(database_url=url) as running:
+        yield running
 
 
 def blocks(page, language):
