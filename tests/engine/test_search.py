@@ -119,16 +119,27 @@ def test_a_batch_as_large_as_the_data_is_mined_afresh():
         assert not miner.refresh().incremental
 
 
-def test_progress_rises_to_the_end_and_a_monitor_can_stop_a_search(monkeypatch):
+@pytest.mark.parametrize("threads", [1, 4])
+def test_progress_rises_to_the_end(threads, monkeypatch):
     monkeypatch.setattr(Crew, "work_per_task", 10_000)
     seen = []
-    result = everspan.mine(clicks(2000), min_count=20, monitor=seen.append)
+    result = everspan.mine(clicks(2000), min_count=20, threads=threads, monitor=seen.append)
     done = [progress.done for progress in seen]
     assert done == sorted(done)
-    assert any(0.3 < part < 0.7 for part in done)
-    assert done == pytest.approx([progress.patterns / len(result) for progress in seen], abs=0.25)
     assert (done[-1], seen[-1].patterns) == (pytest.approx(1), len(result))
 
+
+def test_progress_follows_the_patterns_found(monkeypatch):
+    monkeypatch.setattr(Crew, "work_per_task", 10_000)
+    seen = []
+    # With more threads, the steps depend on which tasks happen to end together.
+    result = everspan.mine(clicks(2000), min_count=20, threads=1, monitor=seen.append)
+    done = [progress.done for progress in seen]
+    assert any(0.3 < part < 0.7 for part in done)
+    assert done == pytest.approx([progress.patterns / len(result) for progress in seen], abs=0.1)
+
+
+def test_a_monitor_can_stop_a_search():
     def stop(progress):
         raise KeyboardInterrupt
 
@@ -136,7 +147,7 @@ def test_progress_rises_to_the_end_and_a_monitor_can_stop_a_search(monkeypatch):
     miner.append(clicks(2000))
     with pytest.raises(KeyboardInterrupt):
         miner.patterns(monitor=stop)
-    assert supports(miner.patterns()) == supports(result)
+    assert supports(miner.patterns()) == supports(everspan.mine(clicks(2000), min_count=20))
 
 
 @pytest.mark.parametrize("events", [[1, 2, 3], [[1, 2], 3]])
