@@ -115,12 +115,13 @@ def test_unusual_columns_are_listed_and_can_be_named():
         ("id,item\nx,a\n\ufeffid,item\n", "line 3: the column names are here again"),
         ('id,item\n1,"say \\"hi\\""\n', "line 2: a double quote does not close"),
         ('id,item\n1,"a" or "b"\n', "line 2: a double quote does not close"),
-        ("who,what\n1,home\nuser,page\n2,a\n", "the columns are 'who', 'what'"),
+        ("who,what\n1,home\nuser,page\n2,a\n", "otherwise set id_column and item_column"),
         (
             "id,item,date,created_at\n1,a,2026-03-01,2026-03-01 10:05\n",
             "the time could be in column 'date' or 'created_at'",
         ),
         ("id,item,date,watch_time\n1,a,2026-03-01,00:03:20\n", "'date' or 'watch_time'"),
+        ("id,item,date,day,hour\n1,a,2026-03-01,7,9\n", "'date' or 'hour'"),
         ("id,item\n", "no rows"),
         ("Title\nid,item", "no rows"),
         ("id,item\n,\n\n", "no rows"),
@@ -133,8 +134,24 @@ def test_a_bad_file_is_refused_with_its_cause(text, message):
     assert message in refusal(text)
 
 
-def test_no_row_of_data_is_skipped_as_a_title():
-    assert "set item_column" in refusal("1,a\n2,item\n3,b\n", id_column=1)
+@pytest.mark.parametrize("options", [{}, {"id_column": "id", "item_column": "item"}])
+@pytest.mark.parametrize("above", ["1,a,x", "1,a", "1,a,\n2,b,x", "1,a,x\n", "#1,a\nTitle"])
+def test_a_line_that_could_be_data_is_not_taken_for_a_title(above, options):
+    text, lines = f"{above}\nid,item,note\nu,c,x\n", above.count("\n") + 1
+    message = refusal(text, **options)
+    assert "line 1 could be a title or a row of data" in message
+    assert f"set skip_lines to {lines}," in message
+    assert events(text, **options, skip_lines=lines) == {"u": [["c"]]}
+    assert f"line {lines + 3}: the item" in refusal(text + "u,\n", skip_lines=lines)
+
+
+def test_no_row_of_data_is_taken_for_the_header():
+    numbers = {"id_column": 1, "item_column": 2}
+    assert "otherwise set id_column and item" in refusal("1,a\n2,item\n3,b\n", id_column=1)
+    assert "could be a title" in refusal("who,what,\n1,a,x\n2,b,y\n", **numbers, header=True)
+    assert "set header" in refusal("user,login\nadmin,login\n", **numbers)
+    for names in "user,page", "user_id,what":
+        assert events(f"{names}\nadmin,login\n", **numbers) == {"admin": [["login"]]}
     indexed = ",who,what\n0,x,a\n1,x,b\n"
     assert events(indexed, id_column=2, item_column=3, header=True) == {"x": [["a"], ["b"]]}
 

@@ -24,9 +24,9 @@ EXPECTED = {
 POLARS, PANDAS = pl.DataFrame(COLUMNS), pd.DataFrame(COLUMNS)
 
 
-def parquet(frame):
+def parquet(frame, statistics=True):
     file = io.BytesIO()
-    frame.write_parquet(file)
+    frame.write_parquet(file, statistics=statistics)
     return file.getvalue()
 
 
@@ -89,6 +89,16 @@ def test_parquet_counts_as_decompressed():
     assert len(small) < 10**5
     with pytest.raises(LimitExceeded):
         read(small, max_bytes=10**6)
+
+
+def test_a_huge_parquet_page_is_refused_unopened(monkeypatch):
+    small = parquet(pl.select(id=1, item=pl.lit("a"), note=pl.lit("x" * 10**6)))
+    assert len(read(small, max_bytes=2 * 10**6 + len(small))) == 1
+    assert "damaged" in refusal(small[:-20], max_bytes=10**7)
+    monkeypatch.delattr(pl, "scan_parquet")
+    for attempt in read, preview:
+        with pytest.raises(LimitExceeded):
+            attempt(parquet(pl.select(id=1, item=pl.lit("x" * 10**6)), False), max_bytes=10**5)
 
 
 def test_preview_of_parquet():

@@ -73,7 +73,7 @@ def test_spellings_of_one_date(time):
 
 
 def test_numeric_times_are_exact_up_to_the_limit():
-    times = [-(2**53), 0.5, 2**53 - 1, 2**53]
+    times = [1 - 2**53, 0.5, 2**53 - 2, 2**53 - 1]
     assert stored([{"events": list("abcd"), "times": times}])["times"] == times
 
 

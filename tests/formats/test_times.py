@@ -1,9 +1,14 @@
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 
+import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
-from everspan.errors import InvalidOptions
-from tests.formats.support import records, refusal
+from everspan.errors import InvalidData, InvalidOptions
+from everspan.formats.records import to_batch
+from tests.formats.support import events, records, refusal
 
 
 def log(*cells):
@@ -89,6 +94,54 @@ def test_every_day_of_a_year(format):
 )
 def test_bad_or_ambiguous_times(cells, message):
     assert message in refusal(log(*cells))
+
+
+CLOSE = ["2026-03-14 21:05:00.123456700", "2026-03-14 21:05:00.123456800"]
+TOO_CLOSE = {
+    "text": CLOSE,
+    "mixed spellings": ["2026-03-14 21:05:00.5Z", "2026-03-14T22:05:00.5000001+01:00"],
+    "pandas": list(pd.to_datetime(CLOSE)),
+    "numpy": list(np.array(CLOSE, "datetime64[ns]")),
+    "decimals": [Decimal("1772359200.123456700"), Decimal("1772359200.123456701")],
+}
+
+
+@pytest.mark.parametrize("name", TOO_CLOSE)
+def test_times_that_rounding_would_make_one_event_are_refused(name):
+    close = TOO_CLOSE[name]
+    frame = pd.DataFrame({"id": "u", "item": ["b", "a"], "time": close})
+    for source in frame, frame.to_parquet(), frame.to_csv(index=False):
+        assert "is too close to that of" in refusal(source)
+    parts = [{"id": "u", "events": ["a"], "times": [each]} for each in close]
+    for data in parts, [{"events": ["b", "a"], "times": close}]:
+        with pytest.raises(InvalidData, match="too close"):
+            to_batch(data)
+
+    assert events(frame.assign(id=["u", "v"])) == {"u": [["b"]], "v": [["a"]]}
+    assert events(frame.assign(time=close[1])) == {"u": [["a", "b"]]}
+    assert len(to_batch([parts[0], parts[0], parts[1] | {"id": "v"}])) == 3
+
+
+@pytest.mark.parametrize(
+    "cells", [["1.50", "15e-1"], ["2026-03-14 21:05:00.1234567Z", "2026-03-14T21:05:00.123456700Z"]]
+)
+def test_one_time_in_two_spellings_is_one_event(cells):
+    assert events("id,item,time\nu,b,{}\nu,a,{}\n".format(*cells)) == {"u": [["a", "b"]]}
+
+
+def test_a_time_of_day_keeps_its_fraction():
+    frame = pl.DataFrame({"id": "u", "item": ["a", "b"], "date": date(2026, 3, 14)})
+    clock = pl.Series([time(9, 0, 0, 2), time(9, 0, 0, 1)])
+    assert events(frame.with_columns(time=clock)) == {"u": [["b"], ["a"]]}
+    assert "too close" in refusal(frame.with_columns(time=pl.Series([2, 1]).cast(pl.Time)))
+
+
+@pytest.mark.parametrize("large", [2**53, -(2**53) - 1, 1.7e18])
+def test_times_past_exact_numbers_are_refused(large):
+    frame = pl.DataFrame({"id": "u", "item": "a", "time": [large]})
+    for source in frame, frame.write_csv(), f'{{"events": ["a"], "times": [{large}]}}':
+        assert "past 2^53" in refusal(source)
+    assert "<3>" in refusal(f"<{abs(int(large)) + 1}> 1 -1 -2\n")
 
 
 def test_numbers():

@@ -31,7 +31,7 @@ def detect(data: bytes, name: str | os.PathLike[str], options: ReadOptions) -> I
     head = head_of(data)
     if _JSON.match(head):
         return "json" if head.lstrip().startswith("[") else "jsonl"
-    if options.columns:
+    if options.columns or options.skip_lines:
         return "csv"
     lines = [line for line in map(str.strip, head.split("\n", 50)[:50]) if line]
     uncommented = [line for line in lines if line[0] not in "#%@"]

@@ -67,6 +67,8 @@ class ReadOptions(Options):
     """The column of probabilities, for element-level uncertain data. none reads certain data."""
     header: bool | None = None
     """Whether the file has a row of column names."""
+    skip_lines: Annotated[int, Field(ge=0, le=1000)] | None = None
+    """The number of lines above the table, for titles that could be taken for rows."""
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
     """The character between cells, or between the items of plain text."""
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"

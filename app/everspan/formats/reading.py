@@ -16,7 +16,7 @@ from everspan.formats.source import Source, as_utf8, composed, load
 __all__ = ["ReadOptions", "is_frame", "read"]
 
 _PARQUET = b"PAR1"
-_LOG_OPTIONS = {"date_order", "time_format", "time_zone", "decimal_mark"}
+_LOG_OPTIONS = {"skip_lines", "date_order", "time_format", "time_zone", "decimal_mark"}
 _LOG_OPTIONS |= {name for name in ReadOptions.model_fields if name.endswith("_column")}
 
 

@@ -1,9 +1,10 @@
 """The times of records, as numbers."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,14 @@ from everspan.engine.data.shapes import EPOCH
 from everspan.errors import InvalidData
 from everspan.options import TimeKind
 
-_EXACT = 2**53
-"""A float64 holds every integer up to this one."""
+EXACT = 2**53
+"""A float64 holds every integer below this one."""
+TOO_LARGE = "is past 2^53, where times are no longer exact; use a coarser unit"
+_PRECISION: dict[TimeKind, str] = {
+    "date": "dates are kept to the microsecond",
+    "number": "numbers are kept to 15 digits",
+}
+_BELOW_MICROSECONDS = re.compile(r"[.,][0-9]{6}([0-9]+)")
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -24,11 +31,11 @@ def parse_times(values: Sequence[Any], where: Callable[[int], str]) -> tuple[Flo
     try:
         if types <= {int, float}:
             times = np.array(values, np.float64)
-            if np.abs(times).max() < _EXACT:
+            if np.abs(times).max() < EXACT:
                 return times, "number"
         elif types == {str}:
             times = np.array([_since_epoch(_from_text(text)) for text in values], float)
-            if np.abs(times).max() < _EXACT:
+            if np.abs(times).max() < EXACT:
                 return times, "date"
     except (ValueError, OverflowError):
         pass  # The loop below says which time is wrong.
@@ -45,6 +52,39 @@ def parse_times(values: Sequence[Any], where: Callable[[int], str]) -> tuple[Flo
     return times, kind
 
 
+def may_be_rounded(values: Sequence[Any], kind: TimeKind) -> bool:
+    """Whether any of these times may have more digits than `parse_times` keeps."""
+    if set(map(type, values)) <= {int, float, date, datetime}:
+        return False
+    return kind == "number" or bool(_BELOW_MICROSECONDS.search(" ".join(map(str, values))))
+
+
+def check_apart(
+    times: Iterable[tuple[int, Hashable, object]], kind: TimeKind, where: Callable[[int], str]
+) -> None:
+    """Refuse times that differ as they were given, and that rounding would make one event.
+
+    Each comes as its place, its id together with its rounded time, and its value as given.
+    """
+    seen: dict[Hashable, tuple[int, str]] = {}
+    for place, event, value in times:
+        digits = _finest_digits(str(value), kind)
+        other, theirs = seen.setdefault(event, (place, digits))
+        if digits != theirs:
+            raise InvalidData(
+                f"{where(place)}: the time {str(value)!r:.60} is too close to that of "
+                f"{where(other)} to tell them apart, as {_PRECISION[kind]}; round the times to "
+                "make one event of these, or give smaller numbers that keep their order"
+            )
+
+
+def _finest_digits(text: str, kind: TimeKind) -> str:
+    """What tells apart two times that round alike, however each is spelled."""
+    if kind == "number":
+        return re.sub(r"[eE].*|[^0-9]", "", text).strip("0")
+    return "".join(_BELOW_MICROSECONDS.findall(text)).rstrip("0")
+
+
 def _is_number(value: object) -> bool:
     return isinstance(value, Real | Decimal) and not isinstance(value, bool | np.timedelta64)
 
@@ -54,10 +94,10 @@ def _is_time(value: object) -> bool:
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, Integral) and abs(int(value)) > _EXACT:
-        raise ValueError("is past 2^53, where times are no longer exact: use a coarser unit")
-    if not np.isfinite(float(value)):
+    if value != value or abs(value) == np.inf:
         raise ValueError("is not a time")
+    if abs(value) >= EXACT:
+        raise ValueError(TOO_LARGE)
     return float(value)
 
 
@@ -71,7 +111,7 @@ def _date(value: Any) -> int:
             "is not a time: give a number, or a date such as 2026-03-01T10:00:00Z"
         ) from None
     microseconds = _since_epoch(moment)
-    if abs(microseconds) > _EXACT:
+    if abs(microseconds) >= EXACT:
         raise ValueError("is outside the years 1685 to 2254, in which dates are exact")
     return microseconds
 

@@ -19,7 +19,7 @@ from everspan.engine.data.ragged import offsets
 from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import InvalidData
 from everspan.formats.logs.columns import is_usual
-from everspan.formats.record_times import parse_times
+from everspan.formats.record_times import check_apart, may_be_rounded, parse_times
 from everspan.formats.record_types import (
     Where,
     check_types,
@@ -238,7 +238,12 @@ def _with_times(
         )
     if not flat:
         return rows, None
-    parsed, time_kind = parse_times(flat, _within(starts, where, "time"))
+    where_time = _within(starts, where, "time")
+    parsed, time_kind = parse_times(flat, where_time)
+    if may_be_rounded(flat, time_kind):
+        ids = _encode(list(map(str, records.ids or range(len(times)))))[0].repeat(counts)
+        events = zip(ids.tolist(), parsed.tolist(), strict=True)
+        check_apart(zip(count(), events, flat), time_kind, where_time)
     return rows._replace(
         time=parsed[starts[:-1].repeat(np.diff(rows.starts)) + rows.event]
     ), time_kind

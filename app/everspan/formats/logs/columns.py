@@ -153,6 +153,10 @@ def _finest_time(
     # A name such as watch_time may be that of a duration, so these are asked about.
     timelike = [n for n, name in unused.items() if n in usual or _TIME_NAME.search(_key(name))]
     finer = [
-        n for n in timelike if is_like(_CLOCK, n) or (is_like(_DATE, n) and not is_like(_DAY, n))
+        n
+        for n in timelike
+        if is_like(_CLOCK, n)
+        or (is_like(_DATE, n) and not is_like(_DAY, n))
+        or (is_like(_NUMBER, n) and _key(unused[n]) != "day")
     ]
     return {"time": best + finer}

@@ -14,7 +14,7 @@ from everspan.errors import InvalidData, LimitExceeded
 from everspan.formats.logs.columns import Columns, choose_columns
 from everspan.formats.logs.events import log_to_batch
 from everspan.formats.logs.labels import labels_type
-from everspan.formats.logs.layout import Layout, find_layout
+from everspan.formats.logs.layout import Layout, check_nothing_is_skipped, find_layout
 from everspan.formats.logs.log import Log
 from everspan.formats.options import ReadOptions
 
@@ -32,6 +32,7 @@ _FAULTS = {
 def read_delimited(data: bytes, options: ReadOptions) -> Batch:
     layout = find_layout(data, options)
     columns = choose_columns(layout.names, layout.width, layout.rows, options, _ADVICE)
+    check_nothing_is_skipped(layout, columns, options)
     _check_shape(data, layout.width)
     frame = _parse_if_regular(data, layout, columns)
     if frame is None:

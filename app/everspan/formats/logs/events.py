@@ -10,7 +10,7 @@ from everspan.errors import InvalidData
 from everspan.formats.logs.labels import read_labels
 from everspan.formats.logs.log import Log
 from everspan.formats.logs.numbers import parse_numbers
-from everspan.formats.logs.times import parse_times
+from everspan.formats.logs.times import check_ties, parse_times
 
 
 def log_to_batch(log: Log) -> Batch:
@@ -33,8 +33,9 @@ def log_to_batch(log: Log) -> Batch:
     event = np.arange(len(order), dtype=np.int32)
     event -= starts[:-1].astype(np.int32).repeat(np.diff(starts))
     records = Sequences(starts, item[order], event)
-    if time is not None:
+    if time is not None and time_kind:
         records = records._replace(time=time[order])
+        check_ties(log, records, order, time_kind)
     names = id_values.to_list()
     if "probability" not in log.frame:
         return Batch(records, items.to_list(), names, time_kind=time_kind)

@@ -33,7 +33,7 @@ def read_frame(frame: Any, options: ReadOptions) -> Batch:
 
 
 def read_parquet(data: bytes, options: ReadOptions, max_bytes: int | None) -> Batch:
-    with _parquet(data) as frame:
+    with _parquet(data, max_bytes) as frame:
         columns = _choose(*_head(frame), options)
         count = frame.select(pl.len()).collect().item()
         # A few bytes of Parquet can stand for billions of equal rows.
@@ -56,11 +56,29 @@ def parquet_head(data: bytes) -> tuple[list[str], list[list[str]]]:
 
 
 @contextmanager
-def _parquet(data: bytes) -> Iterator[pl.LazyFrame]:
+def _parquet(data: bytes, max_bytes: int | None = None) -> Iterator[pl.LazyFrame]:
     try:
+        if max_bytes is not None:
+            check_size(_decompressed_size(data), max_bytes)
         yield pl.scan_parquet(data)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise InvalidData("the file is not Parquet, or is damaged or cut short") from None
+
+
+def _decompressed_size(data: bytes) -> int:
+    """As the footer states it. polars does not tell, and decompresses a page whole."""
+    from pyarrow import ArrowException, BufferReader, parquet
+
+    try:
+        footer = parquet.read_metadata(BufferReader(data))
+    except (ArrowException, UnicodeError) as error:
+        raise OSError from error
+    groups = map(footer.row_group, range(footer.num_row_groups))
+    return sum(
+        group.column(n).total_uncompressed_size
+        for group in groups
+        for n in range(group.num_columns)
+    )
 
 
 def _head(frame: pl.LazyFrame) -> tuple[list[str], list[list[str]]]:
@@ -106,8 +124,8 @@ def _series(cells: Any, role: str) -> pl.Series:
     if kind == "period" and role == "time":
         return _series(cells.astype(values.dtype).dt.start_time, role)
     if kind not in _OBJECTS:
-        # pandas may be there without pyarrow, and Python's integers have no bound.
-        with suppress(ImportError, TypeError, ValueError, OverflowError):
+        # Python's integers have no bound.
+        with suppress(TypeError, ValueError, OverflowError):
             return pl.from_pandas(cells.to_frame("cells")).to_series()
     if any(map(is_event, set(map(type, values)))):
         raise InvalidData(f"the {role} column holds collections; give a row for each (see explode)")

@@ -5,11 +5,11 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from everspan.errors import InvalidData
-from everspan.formats.logs.columns import is_date, is_usual, match_columns
+from everspan.formats.logs.columns import Columns, is_date, is_usual, match_columns
 from everspan.formats.options import ReadOptions
 
 DELIMITERS = ",;\t|"
@@ -18,16 +18,6 @@ _HEAD_ROWS = 60
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?\r?\n', re.IGNORECASE)
 _UNDERLINE = re.compile(r":?--[-+:]{4,}")
 """What database shells and Markdown put below the column names."""
-
-
-class Layout(NamedTuple):
-    delimiter: str
-    names: list[str] | None
-    width: int
-    lines_before: int
-    """The lines above the first row of data."""
-    rows: list[list[str]]
-    """The first rows of data."""
 
 
 class _Row(NamedTuple):
@@ -39,6 +29,18 @@ class _Row(NamedTuple):
     def reach(self) -> int:
         """The number of the last cell that is not empty."""
         return max(number for number, cell in enumerate(self.cells, 1) if cell)
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    names: list[str] | None
+    width: int
+    lines_before: int
+    """The lines above the first row of data."""
+    rows: list[list[str]]
+    """The first rows of data."""
+    top: list[_Row]
+    """The titles, and then the row that the table starts with."""
 
 
 def head_of(data: bytes) -> str:
@@ -55,7 +57,7 @@ def find_header(data: bytes, options: ReadOptions) -> Layout | None:
         delimiters += " "
     found = []
     for delimiter in delimiters:
-        rows = _first_rows(head, delimiter)
+        rows = _first_rows(head, delimiter, options)
         for place, row in enumerate(rows[:1] if delimiter == " " else rows):
             matches = match_columns(row.cells, len(row.cells), options)
             by_name = [
@@ -63,9 +65,8 @@ def find_header(data: bytes, options: ReadOptions) -> Layout | None:
                 for role, columns in matches.items()
                 if columns and not isinstance(options.columns.get(role), int)
             ]
-            names_both = by_name and matches.get("id") and matches.get("item")
-            if names_both and not _is_inside_a_table(rows[: place + 1], options):
-                found.append(_layout(delimiter, rows[place:], header=True))
+            if by_name and matches.get("id") and matches.get("item"):
+                found.append(_layout(delimiter, rows, header_at=place))
                 break
     return min(found, key=lambda layout: layout.lines_before, default=None)
 
@@ -76,32 +77,39 @@ def find_layout(data: bytes, options: ReadOptions) -> Layout:
     if not by_number and options.header is not False and (layout := find_header(data, options)):
         return layout
     head = head_of(data)
-    tables = {each: _first_rows(head, each) for each in _delimiters(head, options)}
+    tables = {each: _first_rows(head, each, options) for each in _delimiters(head, options)}
     # Where two fit equally well, a comma is likelier than a semicolon to be part of a cell.
     delimiter = max(tables, key=lambda each: (_regularity(tables[each]), "|,;\t".find(each)))
     if not (rows := tables[delimiter]):
         raise InvalidData("the file has no rows that can be read as cells")
     # Titles and notes above a table are narrower than it is.
     usual = Counter(row.reach for row in rows).most_common(1)[0][0]
-    table = rows[next(place for place, row in enumerate(rows) if row.reach >= usual) :]
+    start = next(place for place, row in enumerate(rows) if row.reach >= usual)
     header = options.header
     if header is None:
-        cells = table[0].cells
+        cells = rows[start].cells
         header = _names_its_columns(cells, options) or not (by_number or any(map(is_date, cells)))
-    return _layout(delimiter, table if header else rows, header)
+    return _layout(delimiter, rows, start if header else None)
 
 
-def _is_inside_a_table(rows: list[_Row], options: ReadOptions) -> bool:
-    """Whether the last row goes on from rows of data, which must not be skipped as titles."""
-    given = [options.id_column, options.item_column]
-    if all(isinstance(column, str) for column in given):
-        return False
-    # One line as wide as the header can be a title. A column's number suggests there is no header.
-    count = 2 if any(isinstance(column, int) for column in given) else 3
-    return len(rows) >= count and all(
-        above.reach == rows[-1].reach and above.lines_through == below.lines_before
-        for above, below in pairwise(rows[-count:])
-    )
+def check_nothing_is_skipped(layout: Layout, columns: Columns, options: ReadOptions) -> None:
+    """Refuse to pass over a line that could be a row of data, as a title or as the header."""
+    *titles, first = layout.top
+    for title in titles:
+        if all(any(title.cells[column:][:1]) for column in columns.values()):
+            raise InvalidData(
+                f"line {title.lines_before + 1} could be a title or a row of data; if the table "
+                f"starts with the column names in line {first.lines_before + 1}, set skip_lines "
+                f"to {first.lines_before}, and otherwise set id_column and item_column"
+            )
+    given = [options.columns.get(role) for role in columns]
+    if layout.names and options.header is None and list(map(type, given)) == [int, int]:
+        # An id may well be user, or an item page, but hardly both at once.
+        id, item = (layout.names[columns[role]] for role in ("id", "item"))
+        if not (id.lower().endswith("id") or is_usual(item, "item")):
+            raise InvalidData(
+                f"line {first.lines_before + 1} could hold column names or data; set header"
+            )
 
 
 def _names_its_columns(cells: list[str], options: ReadOptions) -> bool:
@@ -121,19 +129,18 @@ def _delimiters(head: str, options: ReadOptions) -> str:
     return options.delimiter or (stated[1] if stated and stated[1].isascii() else DELIMITERS)
 
 
-def _first_rows(head: str, delimiter: str) -> list[_Row]:
+def _first_rows(head: str, delimiter: str, options: ReadOptions) -> list[_Row]:
     """The first rows that are not empty. A row that cannot be read is reported later."""
-    reader = csv.reader(io.StringIO(head, "\n"), delimiter=delimiter, skipinitialspace=True)
-    if _SEPARATOR_LINE.match(head):
-        next(reader)
-    rows, before = [], reader.line_num
+    before = skipped = options.skip_lines or int(bool(_SEPARATOR_LINE.match(head)))
+    lines = islice(io.StringIO(head, "\n"), skipped, None)
+    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), []
     with suppress(csv.Error):
         for cells in islice(reader, 100 * _HEAD_ROWS):
             if any(cells := [cell.strip() for cell in cells]):
-                rows.append(_Row(cells, before, reader.line_num))
+                rows.append(_Row(cells, before, skipped + reader.line_num))
             if len(rows) == _HEAD_ROWS:
                 break
-            before = reader.line_num
+            before = skipped + reader.line_num
     return rows
 
 
@@ -143,15 +150,13 @@ def _regularity(rows: list[_Row]) -> int:
     return max(widths.values(), default=0)
 
 
-def _layout(delimiter: str, rows: list[_Row], header: bool) -> Layout:
-    first = rows[0]
-    if header:
-        is_underlined = len(rows) > 1 and _UNDERLINE.fullmatch("".join(rows[1].cells))
-        count = 2 if is_underlined else 1
-        cells = [row.cells for row in rows[count:]]
-        return Layout(
-            delimiter, first.cells, len(first.cells), rows[count - 1].lines_through, cells
-        )
+def _layout(delimiter: str, rows: list[_Row], header_at: int | None) -> Layout:
     cells = [row.cells for row in rows]
-    width = Counter(map(len, cells)).most_common(1)[0][0]
-    return Layout(delimiter, None, width, first.lines_before, cells)
+    if header_at is None:
+        width = Counter(map(len, cells)).most_common(1)[0][0]
+        return Layout(delimiter, None, width, rows[0].lines_before, cells, rows[:1])
+    names, start = cells[header_at], header_at + 1
+    top = rows[:start]
+    if start < len(rows) and _UNDERLINE.fullmatch("".join(cells[start])):
+        start += 1
+    return Layout(delimiter, names, len(names), rows[start - 1].lines_through, cells[start:], top)

@@ -3,17 +3,20 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from everspan.engine.arrays import Longs
+from everspan.engine.data.checks import opens_run
+from everspan.engine.sequences import Sequences
 from everspan.errors import InvalidData, InvalidOptions
 from everspan.formats.logs.columns import MIDNIGHT
 from everspan.formats.logs.log import Log, apply
 from everspan.formats.logs.numbers import parse_numbers
 from everspan.formats.logs.spellings import DateOrder, Spelling, orders_of, spelling_of
+from everspan.formats.record_times import EXACT, TOO_LARGE, check_apart
 from everspan.options import TimeKind
 
-_EXACT = 2**53
-"""A float64 holds every integer below this one."""
 _MOST_SPELLINGS = 24
 _SAMPLE_ROWS = 2000
 _NUMBER = re.compile(r"[-+]?[0-9.,'\u2019\s]++(?:[eE][-+]?[0-9]+)?")
@@ -31,7 +34,7 @@ class _Dates(NamedTuple):
 def parse_times(log: Log) -> tuple[pl.Series, TimeKind]:
     cells = log.frame["time"]
     if "clock" in log.frame:
-        day, clock = (log.frame[role].cast(pl.String) for role in ("time", "clock"))
+        day, clock = _as_text(cells), _as_text(log.frame["clock"])
         cells = (
             day.str.strip_chars().str.replace(MIDNIGHT + "$", "") + " " + clock.str.strip_chars()
         )
@@ -53,10 +56,28 @@ def parse_times(log: Log) -> tuple[pl.Series, TimeKind]:
     raise InvalidData(f"the time column holds {cells.dtype}; give dates or numbers")
 
 
+def check_ties(log: Log, records: Sequences, rows: Longs, kind: TimeKind) -> None:
+    """Check that rows of one event had one time in the log. `rows` are their places there."""
+    cells = log.frame["clock" if "clock" in log.frame else "time"]
+    if cells.dtype.is_integer() or cells.dtype.is_float():
+        return
+    opens = opens_run(records.starts)
+    opens[1:] |= records.time[1:] != records.time[:-1]
+    tied = np.flatnonzero(~opens)
+    tied = tied[(cells.gather(rows[tied - 1]) != cells.gather(rows[tied])).to_numpy()]
+    places = rows[np.column_stack([tied - 1, tied]).ravel()]
+    pairs = zip(places.tolist(), tied.repeat(2), _as_text(cells.gather(places)), strict=True)
+    check_apart(pairs, kind, log.where)
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    # A cast would drop the fractions of a second from a time of day.
+    return cells.dt.to_string() if cells.dtype == pl.Time else cells.cast(pl.String)
+
+
 def _numbers(log: Log, cells: pl.Series, numbers: pl.Series) -> pl.Series:
     log.refuse_any(~numbers.is_finite().fill_null(False), "is not a number", cells)
-    too_large = "is past 2^53, where times are no longer exact; use a coarser unit"
-    log.refuse_any(numbers.abs() >= _EXACT, too_large, cells)
+    log.refuse_any(numbers.abs() >= EXACT, TOO_LARGE, cells)
     return numbers
 
 
@@ -173,5 +194,5 @@ def _read(cells: pl.Series, spelling: Spelling) -> pl.Series:
     )
     # %Y takes 26 for a year too, which the range leaves to %y.
     return apply(
-        apply(cells, parsed.to_physical()), pl.when(pl.first().abs() < _EXACT).then(pl.first())
+        apply(cells, parsed.to_physical()), pl.when(pl.first().abs() < EXACT).then(pl.first())
     )

@@ -31,6 +31,7 @@ const HEADER = {
 const OPTIONS = [
   { name: "format", label: "Format", choices: FORMATS.map((format) => [format, format]) },
   { name: "delimiter", label: "Delimiter", example: "Automatic" },
+  { name: "skip_lines", label: "Title lines", example: "Automatic" },
   { name: "encoding", label: "Encoding", example: "utf-8" },
   {
     name: "date_order",
