@@ -21,6 +21,7 @@ test: setup
 	$(PYTEST) $(ARGS)
 
 test-bounds: setup
+	$(CHECKED) $(BIN)/python -m everspan.precompile
 	$(CHECKED) $(PYTEST) tests/engine $(ARGS)
 
 lint: setup

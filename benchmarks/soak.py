@@ -27,7 +27,14 @@ import psycopg
 import everspan
 from everspan.store.embedded import embedded_postgres
 from everspan.supervisor import Supervisor
-from tests.processes import PATIENCE, command_line, environment, eventually, free_port, postmaster
+from tests.processes import (
+    PATIENCE,
+    command_line,
+    environment,
+    eventually,
+    postmaster,
+    reserved_port,
+)
 
 DATASET = "/v1/datasets/soak"
 PATTERNS = f"{DATASET}/miners/soak/patterns"
@@ -52,7 +59,7 @@ class Deployment:
             launch = partial(start, command_line(*arguments))
             return stack.enter_context(Supervisor(arguments[0], launch, signal.SIGTERM, 10))
 
-        self._ports = [free_port(), free_port()]
+        self._ports = [stack.enter_context(reserved_port()) for _ in range(2)]
         self._supervisors = {
             "api": [keep_running("serve", "--workers=0", f"--port={n}") for n in self._ports],
             "worker": [keep_running("worker") for _ in range(2)],

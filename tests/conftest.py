@@ -1,3 +1,5 @@
+import os
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -6,6 +8,13 @@ from tests.databases import make_template, new_database, shared_postgres
 from tests.processes import Server
 
 POSTGRES = pytest.StashKey[str]()
+# With these, a developer's shell would send the tests to another server or change their output.
+FOREIGN_VARIABLES = re.compile(r"EVERSPAN_.*|PG[A-Z]+|.*_PROXY|FORCE_COLOR|GITHUB_ACTIONS", re.I)
+
+
+def pytest_configure():
+    for name in list(filter(FOREIGN_VARIABLES.fullmatch, os.environ)):
+        del os.environ[name]
 
 
 def start_postgres(config):
@@ -41,6 +50,13 @@ def database_url(postgres):
 def empty_database_url(postgres):
     """A new database with no tables."""
     with new_database(postgres, template="template0") as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def module_database_url(postgres):
+    """A new database that the tests of one module share."""
+    with new_database(postgres) as url:
         yield url
 
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -53,9 +53,14 @@ def is_alive(process):
     return False
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+@contextmanager
+def reserved_port():
+    """A port that a server may take again and again, and that the system gives to no one else."""
+    with socket.socket() as placeholder:
+        placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        # It never listens. On the server's own address it would be in the way on macOS.
+        placeholder.bind(("", 0))
+        yield placeholder.getsockname()[1]
 
 
 def postmaster(data_dir):

@@ -1,12 +1,11 @@
 """Processes that are killed, paused or cut off from the database."""
 
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psycopg
 import pytest
 
 from benchmarks.soak import soak
-from tests.databases import new_database
 from tests.operation.steps import append, create, metric, read, supports
 from tests.processes import Command, Server, eventually
 
@@ -15,9 +14,8 @@ IMPATIENT = {"worker_timeout_seconds": 2}
 
 
 @pytest.fixture(scope="module")
-def url(postgres):
-    with new_database(postgres) as url:
-        yield url
+def url(module_database_url):
+    return module_database_url
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +31,11 @@ def worker(url, **settings):
 @contextmanager
 def jobs_held_up(url):
     """Stop jobs where they look for a state. Gives a function that waits for one to get there."""
-    waiting = "SELECT pid FROM pg_locks WHERE relation = 'states'::regclass AND NOT granted"
+    waiting = (
+        "SELECT pid FROM pg_locks WHERE relation = 'states'::regclass AND NOT granted"
+        # The table has the same number in every copy of the template.
+        " AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+    )
     seen = set()
 
     def wait_for_job():
@@ -56,8 +58,9 @@ def test_a_paused_worker_cannot_publish_over_its_successor(url, client):
     append(client, "paused", s="ab", t="ab")
     assert metric(client, "versions_behind", dataset="paused") == 1
     assert metric(client, "queue_depth") >= 1
-    with worker(url) as first:
+    with ExitStack() as stack:
         with jobs_held_up(url) as wait_for_job:
+            first = stack.enter_context(worker(url))
             wait_for_job()
             first.process.suspend()
         version = append(client, "paused", s="c", u="c")
@@ -93,8 +96,9 @@ def test_a_job_that_keeps_killing_its_worker_fails_alone(url, client):
 def test_a_dataset_deleted_in_mid_job_leaves_nothing_to_its_namesake(url, client):
     create(client, "doomed")
     append(client, "doomed", s="xy", t="xy")
-    with Command("worker", database_url=url) as only:
+    with ExitStack() as stack:
         with jobs_held_up(url) as wait_for_job:
+            only = stack.enter_context(Command("worker", database_url=url))
             wait_for_job()
             only.process.suspend()
         client.delete("/v1/datasets/doomed").raise_for_status()
