@@ -10,12 +10,11 @@ from functools import partial
 
 import structlog
 import uvicorn
-from sqlalchemy import Engine
 
 from everspan.errors import EverspanError, InvalidOptions
 from everspan.service.keys import list_keys
 from everspan.settings import Settings, is_loopback
-from everspan.store.database import connect
+from everspan.store.database import connected
 from everspan.store.migrate import migrate
 from everspan.supervisor import Process, Supervisor
 
@@ -30,7 +29,7 @@ _log = structlog.get_logger(__name__)
 def run_server(settings: Settings, *, workers: int, demo: bool) -> None:
     """Serve until a signal comes."""
     migrate(settings.database_url)
-    needs_key = _check_keys(connect(settings.database_url), settings)
+    needs_key = _check_keys(settings)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings.host, settings.port))
         for _ in range(workers):
@@ -48,7 +47,8 @@ def run_server(settings: Settings, *, workers: int, demo: bool) -> None:
             key = ' -H "Authorization: Bearer $EVERSPAN_API_KEY"' if needs_key else ""
             path = f"/v1/datasets/{dataset}/miners/{miner}/patterns"
             lines.append(f"Try: curl{key} '{url}{path}?min_version=1&min_length=3&limit=5'")
-        print(*lines, sep="\n", flush=True)
+        # In one piece, or a worker's log could land in the middle of it.
+        print("".join(f"{line}\n" for line in lines), end="", flush=True)
         _log.info("serving", url=url, workers=workers, needs_key=needs_key)
         config = uvicorn.Config(
             app,
@@ -61,10 +61,10 @@ def run_server(settings: Settings, *, workers: int, demo: bool) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def _check_keys(engine: Engine, settings: Settings) -> bool:
+def _check_keys(settings: Settings) -> bool:
     """Whether requests will need a key. Refuses a network address while there is none to use."""
-    keys = list_keys(engine)
-    engine.dispose()
+    with connected(settings.database_url) as engine:
+        keys = list_keys(engine)
     if not is_loopback(settings.host) and all(key.revoked_at for key in keys):
         raise InvalidOptions(
             f"Serving on {settings.host} lets other machines in, so it needs an API key. "

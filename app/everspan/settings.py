@@ -1,19 +1,24 @@
 """The settings of the service. Each is read from the variable EVERSPAN_<NAME>."""
 
+import os
+from difflib import get_close_matches
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BeforeValidator, ByteSize, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from everspan.errors import InvalidOptions
 
+_PREFIX = "EVERSPAN_"
+_ANY_CASE = BeforeValidator(str.lower)
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="EVERSPAN_", env_ignore_empty=True, hide_input_in_errors=True
+        env_prefix=_PREFIX, env_ignore_empty=True, hide_input_in_errors=True
     )
 
     database_url: str = Field(default="", repr=False)
@@ -44,17 +49,31 @@ class Settings(BaseSettings):
     compact_after_seconds: PositiveFloat = 3600
     """How long deleted data may stay in the log."""
 
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-    log_format: Literal["json", "text"] | None = None
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
+    log_format: Annotated[Literal["json", "text"], _ANY_CASE] | None = None
 
     @classmethod
     def load(cls, **flags: Any) -> Self:
         """The settings of the environment, under those command-line flags that were given."""
+        _refuse_misspellings()
         try:
             return cls(**{name: value for name, value in flags.items() if value is not None})
         except ValidationError as error:
-            faults = (f"EVERSPAN_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+            faults = (f"{_PREFIX}{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
             raise InvalidOptions("; ".join(faults)) from None
+
+
+def _refuse_misspellings() -> None:
+    """Ignored, one could leave the service open or its data in another database.
+
+    Other unknown names pass: the client has some, and Kubernetes sets some for a service's name.
+    """
+    known = [name.upper() for name in Settings.model_fields]
+    for variable in os.environ:
+        name = variable.upper().removeprefix(_PREFIX)
+        is_unknown = variable.upper().startswith(_PREFIX) and name not in known
+        if is_unknown and (meant := get_close_matches(name, known, cutoff=0.65)):
+            raise InvalidOptions(f"{variable} is not a setting. Try {_PREFIX}{meant[0]}.")
 
 
 def is_loopback(host: str) -> bool:

@@ -8,7 +8,7 @@ from everspan.api.app import create_app
 from everspan.errors import AlreadyExists, InvalidOptions, NotFound
 from everspan.service import keys
 from everspan.settings import Settings
-from everspan.store.database import connect
+from everspan.store.database import connected
 
 LIST = "/v1/datasets"
 FOREIGN = [
@@ -35,9 +35,8 @@ LOCAL = [
 
 @pytest.fixture
 def engine(database_url):
-    engine = connect(database_url)
-    yield engine
-    engine.dispose()
+    with connected(database_url) as engine:
+        yield engine
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from tests.operation.steps import append, create, metric, supports
 from tests.processes import Server, eventually, is_alive, postmaster, run
 
 AB = {"a": 2, "b": 2, "ab": 2}
+NOTICES = ("Made a new database", "Everspan is at")
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +38,11 @@ def test_a_second_server_on_the_folder_is_refused(demo, folder):
     assert demo.client.get("/health").status_code == 200
 
 
+def test_a_worker_finds_the_folders_database(demo, folder):
+    eventually(lambda: metric(demo.client, "workers"))
+    assert run("worker", "--check", "--data-dir", folder).returncode == 0
+
+
 def test_other_users_cannot_reach_the_database(demo, folder):
     for private in (folder, folder / "socket", folder / "postgres"):
         assert stat.S_IMODE(private.stat().st_mode) == 0o700
@@ -44,12 +50,14 @@ def test_other_users_cannot_reach_the_database(demo, folder):
 
 
 def test_metrics_follow_the_work(demo):
+    route = "/v1/datasets/{dataset}/batches"
+    posted = metric(demo.client, "request_seconds_count", route=route)
     create(demo.client, "measured")
     assert supports(demo.client, "measured", append(demo.client, "measured", s="ab", t="ab")) == AB
     assert metric(demo.client, "versions_behind", dataset="measured") == 0
     assert metric(demo.client, "workers") == 1
     assert metric(demo.client, "job_seconds_sum", status="succeeded") > 0
-    assert metric(demo.client, "request_seconds_count", route="/v1/datasets/{dataset}/batches") == 1
+    assert metric(demo.client, "request_seconds_count", route=route) == posted + 1
 
 
 def test_a_backup_restores_to_the_same_service_which_survives_being_killed(demo, folder, tmp_path):
@@ -59,7 +67,8 @@ def test_a_backup_restores_to_the_same_service_which_survives_being_killed(demo,
     assert run("backup", archive, "--data-dir", folder).returncode == 0
     assert stat.S_IMODE(archive.stat().st_mode) == 0o600
     assert "overwrites nothing" in run("restore", archive, "--data-dir", folder).stderr
-    assert run("restore", archive, "--data-dir", copy).returncode == 0
+    restored = run("restore", archive, "--data-dir", copy)
+    assert (restored.returncode, restored.stderr) == (0, f"Made a new database in {copy}.\n")
 
     with Server("--data-dir", copy) as killed:
         assert supports(killed.client, "kept", 1) == AB
@@ -94,7 +103,7 @@ def test_keys_work_at_once_and_logs_hold_neither_them_nor_data(tmp_path):
 
     assert "private_" not in output + (tmp_path / "postgres.log").read_text()
     assert key not in output
-    events = [json.loads(line) for line in output.splitlines() if "Everspan is at" not in line]
+    events = [json.loads(line) for line in output.splitlines() if not line.startswith(NOTICES)]
     statuses = {event.get("request_id"): event.get("status") for event in events}
     assert traced.headers["x-request-id"] == "trace-7"
     assert (statuses["trace-7"], statuses[refused.headers["x-request-id"]]) == (404, 401)

@@ -16,9 +16,21 @@ DataDir = Annotated[
     Path | None,
     typer.Option(
         metavar="DIR",
-        help="The folder of the embedded database, used unless EVERSPAN_DATABASE_URL is set.",
+        help="The folder of the embedded database. Default: everspan, in your user data folder.",
     ),
 ]
+
+
+def load_settings(data_dir: Path | None, **flags: object) -> "Settings":
+    from everspan.settings import Settings
+
+    settings = Settings.load(data_dir=data_dir, **flags)
+    if data_dir and settings.database_url:
+        raise InvalidOptions(
+            "--data-dir and EVERSPAN_DATABASE_URL name different databases. Leave out the first, "
+            "or unset the second."
+        )
+    return settings
 
 
 @contextmanager
@@ -29,14 +41,14 @@ def open_database(
 
     `create` allows a folder with no database yet, and `share` one that another process runs.
     """
-    from everspan.settings import Settings
     from everspan.store.embedded import FolderInUse, embedded_postgres, has_database, running_url
 
-    settings = Settings.load(data_dir=data_dir, **flags)
+    settings = load_settings(data_dir, **flags)
     with ExitStack() as stack:
         if not settings.database_url:
             folder = settings.data_dir
-            if not create and not has_database(folder):
+            is_new = not has_database(folder)
+            if is_new and not create:
                 raise NotFound(
                     f"There is no database in {folder}. Name its folder with --data-dir."
                 )
@@ -46,7 +58,10 @@ def open_database(
                 if not share:
                     raise
                 url = running_url(folder)
-            settings = settings.model_copy(update={"database_url": url})
+            if is_new:
+                # A mistyped or forgotten --data-dir would otherwise go unnoticed.
+                typer.echo(f"Made a new database in {folder}.", err=True)
+            settings.database_url = url
         with explained(settings.database_url):
             yield settings
 
@@ -59,13 +74,18 @@ def explained(database_url: str) -> Iterator[None]:
     from everspan.store.database import DATABASE_AWAY
 
     try:
-        psycopg.conninfo.conninfo_to_dict(database_url)
+        parts = psycopg.conninfo.conninfo_to_dict(database_url)
+        # A bare @ or / in a password shifts some of it into these.
+        host, name = str(parts.get("host", "")), str(parts.get("dbname", ""))
+        is_sound = "@" not in name and (host.startswith("/") or "@" not in host)
     except psycopg.ProgrammingError:
-        # libpq's own message quotes the URL, password and all.
+        is_sound = False
+    if not is_sound:
+        # libpq's own messages would quote the password.
         raise InvalidOptions(
             "EVERSPAN_DATABASE_URL must look like postgresql://user:password@host:5432/database, "
             "with any special characters in the password percent-encoded."
-        ) from None
+        )
     try:
         yield
     except DATABASE_AWAY as error:

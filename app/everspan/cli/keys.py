@@ -64,16 +64,13 @@ def reset(data_dir: DataDir = None) -> None:
 
 @contextmanager
 def _engine(data_dir: Path | None, *, create: bool = False) -> Iterator["Engine"]:
-    from everspan.store.database import connect
+    from everspan.store.database import connected
     from everspan.store.migrate import migrate
 
     with open_database(data_dir, create=create) as settings:
         migrate(settings.database_url)
-        engine = connect(settings.database_url)
-        try:
+        with connected(settings.database_url) as engine:
             yield engine
-        finally:
-            engine.dispose()
 
 
 def _let_servers_notice() -> None:

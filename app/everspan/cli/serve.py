@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from everspan.cli.database import DataDir, explained, open_database
+from everspan.cli.database import DataDir, explained, load_settings, open_database
 from everspan.errors import Unavailable
 
 
@@ -45,19 +45,25 @@ def worker(
     _on_stop_signal(stop.set)
     from everspan.logs import configure_logging
     from everspan.service.metrics import count_workers
-    from everspan.settings import Settings
-    from everspan.store.database import connect
-    from everspan.store.embedded import running_url
+    from everspan.store.database import connected
+    from everspan.store.embedded import is_running, running_url
     from everspan.store.migrate import migrate
 
-    settings = Settings.load(data_dir=data_dir)
-    # A worker never starts the embedded database, which would lock `serve` out of its folder.
-    settings.database_url = settings.database_url or running_url(settings.data_dir)
+    settings = load_settings(data_dir)
+    if not settings.database_url:
+        # A worker never starts the embedded database, which would lock `serve` out of its folder.
+        if not is_running(settings.data_dir):
+            raise Unavailable(
+                f"No database is running in {settings.data_dir}. Start `everspan serve` first, or "
+                "name its database with --data-dir or EVERSPAN_DATABASE_URL."
+            )
+        settings.database_url = running_url(settings.data_dir)
     configure_logging(settings)
     with explained(settings.database_url):
         if check:
-            if not count_workers(connect(settings.database_url)):
-                raise Unavailable("No worker has been heard from lately.")
+            with connected(settings.database_url) as engine:
+                if not count_workers(engine):
+                    raise Unavailable("No worker has been heard from lately.")
             return
         migrate(settings.database_url)
     from everspan.service.worker import run_worker
@@ -66,7 +72,8 @@ def worker(
 
 
 def _on_stop_signal(action: Callable[[], object]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # `nohup` asks for SIGHUP to be ignored.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: action())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: action())
+    # `nohup` asks for SIGHUP to be ignored. Passed on as SIGTERM, it reaches uvicorn too.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))

@@ -72,9 +72,12 @@ class Runner:
                 # The memory may be another job's or the cache's, so try once more without them.
                 alone = True
                 self._sessions.clear()
-            except (VersionExpired, *DATABASE_AWAY):
+            except (VersionExpired, *DATABASE_AWAY) as error:
                 if is_stopping():
                     return
+                # Not only outages come here: so does a full disk, which must not go unseen.
+                cause = type(getattr(error, "orig", error)).__name__
+                _log.warning("job will be tried again", job=job_id, cause=cause)
                 time.sleep(_RETRY_SECONDS)
 
     def _start(self, job_id: int, delivery_id: int | None) -> Job:

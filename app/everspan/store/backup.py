@@ -8,12 +8,23 @@ from pathlib import Path
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from everspan.errors import EverspanError
+from everspan.errors import EverspanError, InvalidOptions, NotFound
 from everspan.store.binaries import find_binaries
+from everspan.store.database import CONNECTION_OPTIONS
 
 
 def back_up(database_url: str, archive: Path, binaries: Path | None = None) -> None:
     """Write one consistent snapshot. An older file stays until the new one is whole."""
+    if not archive.parent.is_dir():
+        raise InvalidOptions(f"There is no folder {archive.parent}.")
+    if archive == Path("-") or (archive.exists() and not archive.is_file()):
+        raise InvalidOptions(f"A backup goes to an ordinary file, which {archive} is not.")
+    if not _is_in_use(database_url):
+        raise NotFound("This database holds nothing of Everspan's, so no backup was written.")
+    # The file takes the place of what a link leads to, and not of the link.
+    archive = archive.resolve()
+    if not os.access(archive.parent, os.W_OK):
+        raise InvalidOptions(f"You may not write to the folder {archive.parent}.")
     with tempfile.TemporaryDirectory(dir=archive.parent, prefix=f".{archive.name}-") as scratch:
         draft = Path(scratch, archive.name)
         draft.touch(mode=0o600)
@@ -25,14 +36,19 @@ def back_up(database_url: str, archive: Path, binaries: Path | None = None) -> N
 
 def restore(database_url: str, archive: Path, binaries: Path | None = None) -> None:
     """Load an archive, whole or not at all, into a database that Everspan has not used yet."""
-    with psycopg.connect(database_url) as connection:
-        if connection.execute("SELECT 1 WHERE to_regclass('datasets') IS NOT NULL").fetchone():
-            raise EverspanError(
-                "This database is in use already, and a restore overwrites nothing. Restore into "
-                "a new folder (--data-dir) or an empty database (EVERSPAN_DATABASE_URL)."
-            )
+    if _is_in_use(database_url):
+        raise EverspanError(
+            "This database is in use already, and a restore overwrites nothing. Restore into "
+            "a new folder (--data-dir) or an empty database (EVERSPAN_DATABASE_URL)."
+        )
     options = ["--single-transaction", "--no-owner", "--no-privileges", str(archive.resolve())]
     _run("pg_restore", options, database_url, binaries)
+
+
+def _is_in_use(database_url: str) -> bool:
+    query = "SELECT 1 WHERE to_regclass('datasets') IS NOT NULL"
+    with psycopg.connect(database_url, **CONNECTION_OPTIONS) as connection:
+        return bool(connection.execute(query).fetchone())
 
 
 def _run(program: str, options: list[str], database_url: str, binaries: Path | None) -> None:

@@ -1,5 +1,7 @@
 """Connections to PostgreSQL."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
@@ -25,6 +27,17 @@ DATABASE_AWAY = (
 )
 """The errors after which it is right to try again."""
 
+# These override a server's own defaults: our locking is written for this isolation level, and an
+# acknowledged batch must be on the disk.
+_SESSION = """
+SELECT set_config('idle_in_transaction_session_timeout', %s, false),
+    set_config('default_transaction_isolation', 'read committed', false),
+    set_config('synchronous_commit',
+        replace(current_setting('synchronous_commit'), 'off', 'local'), false),
+    set_config('timezone', 'UTC', false),
+    set_config('jit', 'off', false)
+"""
+
 
 def connect(url: str, *, idle_seconds: float = 300) -> Engine:
     """A pool of connections to a libpq URL.
@@ -35,11 +48,7 @@ def connect(url: str, *, idle_seconds: float = 300) -> Engine:
 
     def open_connection() -> psycopg.Connection[Any]:
         connection = psycopg.connect(url, autocommit=True, **CONNECTION_OPTIONS)
-        connection.execute(
-            "SELECT set_config('idle_in_transaction_session_timeout', %s, false),"
-            " set_config('timezone', 'UTC', false), set_config('jit', 'off', false)",
-            [str(round(idle_seconds * 1000))],
-        )
+        connection.execute(_SESSION, [str(round(idle_seconds * 1000))])
         connection.autocommit = False
         return connection
 
@@ -56,8 +65,21 @@ def connect(url: str, *, idle_seconds: float = 300) -> Engine:
     return engine
 
 
+@contextmanager
+def connected(url: str) -> Iterator[Engine]:
+    """A pool for the length of a `with` block."""
+    engine = connect(url)
+    try:
+        yield engine
+    finally:
+        engine.dispose()
+
+
 def _as_outage(context: ExceptionContext) -> Exception | None:
     """A lost connection is an outage under any name. The idle timeout's is an internal error."""
-    if context.is_disconnect and not context.is_pre_ping:
-        return exc.OperationalError(None, None, context.original_exception)
+    error = context.original_exception
+    # While SQLAlchemy sets up a connection, it does not notice that the connection is lost.
+    timed_out = isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout)
+    if (context.is_disconnect or timed_out) and not context.is_pre_ping:
+        return exc.OperationalError(None, None, error)
     return None

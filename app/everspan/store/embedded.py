@@ -1,7 +1,8 @@
 """A private PostgreSQL server that lives in a folder and runs as long as its owner.
 
-The folder holds `postgres/` (the cluster), `postgres.log`, `lock` and `socket`. The server has no
-TCP port and asks for no password: its socket lies in a folder that only the owner can enter.
+The folder holds `postgres/` (the cluster), `postgres.log`, `socket` and `EVERSPAN`, an empty file
+that marks the others as ours and is locked by the owner. The server has no TCP port and asks for
+no password: its socket lies in a folder that only the owner can enter.
 """
 
 import fcntl
@@ -20,12 +21,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import psycopg
+import psutil
+from psycopg.pq import PGconn, Ping
 
 from everspan.errors import EverspanError
 from everspan.store.binaries import find_binaries, public_binaries
 from everspan.supervisor import Process, Supervisor
 
+_MARK = "EVERSPAN"
 _ROLE = "everspan"
 _PORT = 5432
 _SOCKET_FILE = f".s.PGSQL.{_PORT}"
@@ -50,7 +53,7 @@ class FolderInUse(EverspanError):
 def embedded_postgres(data_dir: Path, binaries: Path | None = None) -> Iterator[str]:
     """Run the folder's database, creating it if need be, and give its URL."""
     data_dir = data_dir.expanduser().resolve()
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _claim(data_dir)
     with _exclusive(data_dir), _socket_folder(data_dir) as sockets:
         cluster = _Cluster(data_dir, sockets, binaries)
         cluster.create_if_absent()
@@ -61,7 +64,11 @@ def embedded_postgres(data_dir: Path, binaries: Path | None = None) -> Iterator[
 
 
 def has_database(data_dir: Path) -> bool:
-    return (data_dir.expanduser() / "postgres").exists()
+    return all((data_dir.expanduser() / name).exists() for name in (_MARK, "postgres"))
+
+
+def is_running(data_dir: Path) -> bool:
+    return PGconn.ping(running_url(data_dir).encode()) != Ping.NO_RESPONSE
 
 
 def running_url(data_dir: Path) -> str:
@@ -70,9 +77,23 @@ def running_url(data_dir: Path) -> str:
     return f"postgresql://{_ROLE}@/postgres?host={quote(str(sockets))}&port={_PORT}"
 
 
+def _claim(data_dir: Path) -> None:
+    """Mark a folder as ours, unless that would put another program's files at our mercy."""
+    if data_dir.is_file():
+        raise EverspanError(f"{data_dir} is a file. Name a folder with --data-dir.")
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in ("postgres", "postgres.log", "socket"):
+        if os.path.lexists(data_dir / name) and not (data_dir / _MARK).exists():
+            raise EverspanError(
+                f"{data_dir / name} is in the way, and Everspan did not make it. Choose another "
+                "folder with --data-dir."
+            )
+    (data_dir / _MARK).touch()
+
+
 @contextmanager
 def _exclusive(data_dir: Path) -> Iterator[None]:
-    with (data_dir / "lock").open("a") as lock:
+    with (data_dir / _MARK).open("a") as lock:
         if not _try_lock(lock.fileno()):
             raise FolderInUse(
                 f"Another Everspan process is using {data_dir}. Stop it, or choose another "
@@ -91,7 +112,9 @@ def _socket_folder(data_dir: Path) -> Iterator[Path]:
             private.unlink()
         shutil.rmtree(private, ignore_errors=True)
         if len(address) > _LONGEST_SOCKET_PATH or re.search(rb'[,:"]', address):
-            private.symlink_to(stack.enter_context(tempfile.TemporaryDirectory(prefix="everspan-")))
+            # Not in TMPDIR, which may be no better.
+            short = tempfile.TemporaryDirectory(prefix="everspan-", dir="/tmp")
+            private.symlink_to(stack.enter_context(short))
             stack.callback(private.unlink)
         else:
             private.mkdir(mode=0o700)
@@ -122,19 +145,23 @@ class _Cluster:
         # Built under another name, so that an interrupted first start leaves nothing half made.
         draft = Path(tempfile.mkdtemp(prefix="postgres-new-", dir=self._folder.parent))
         options = [f"--username={_ROLE}", "--auth=trust", "--encoding=UTF8", "--locale=C"]
-        with _opened(draft) as handle:
-            arguments = ["-D", self._hand_over(draft, handle), "--data-checksums", *options]
-            if self._run("initdb", arguments, [handle]).wait():
-                shutil.rmtree(draft)
-                raise self._failure("could not be created")
-        draft.rename(self._folder)
+        try:
+            with _opened(draft) as handle:
+                arguments = ["-D", self._hand_over(draft, handle), "--data-checksums", *options]
+                # Leaving the block waits for it, also after a signal.
+                with self._run("initdb", arguments, [handle]) as initdb:
+                    if initdb.wait():
+                        raise self._failure("could not be created")
+            draft.rename(self._folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
     def start(self) -> Process:
         with _opened(self._folder) as cluster, _opened(self._sockets) as sockets:
-            # Every server process inherits this lock. Once we have it none of them is left, so
-            # the pid files are stale, whichever process has their number by now.
+            # Every process of a server that we start inherits this lock. Once none of them is
+            # left, the pid files are stale, whichever process has their number by now.
             deadline = time.monotonic() + _PATIENCE_SECONDS
-            while not _try_lock(cluster):
+            while not _try_lock(cluster) or self._was_started_by_hand():
                 if time.monotonic() > deadline:
                     raise EverspanError(f"A PostgreSQL server is still running in {self._folder}.")
                 time.sleep(0.05)
@@ -147,10 +174,18 @@ class _Cluster:
 
     def wait_until_ready(self, url: str, server: Process) -> None:
         # No deadline: recovery after a crash takes as long as it takes.
-        while psycopg.pq.PGconn.ping(url.encode()) != psycopg.pq.Ping.OK:
+        while PGconn.ping(url.encode()) != Ping.OK:
             if server.poll() is not None:
                 raise self._failure("did not start")
             time.sleep(0.02)
+
+    def _was_started_by_hand(self) -> bool:
+        """Such a server holds no lock of ours, and a second one would ruin its files."""
+        try:
+            pid = (self._folder / "postmaster.pid").read_text().partition("\n")[0]
+            return self._folder.samefile(psutil.Process(int(pid)).cwd())
+        except (OSError, ValueError, psutil.Error):
+            return False
 
     def _hand_over(self, folder: Path, handle: int) -> str:
         """Give a folder to the server's account, and return the path by which it gets there."""
