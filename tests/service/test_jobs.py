@@ -1,17 +1,16 @@
 import threading
-import time
 
 import pytest
 
 from everspan.engine.miner import DatasetMiner
 from everspan.engine.progress import Progress
 from everspan.errors import MinerFailed
-from everspan.service import sweeps
+from everspan.service import mining, sweeps
 from everspan.service.cache import Cache
 from everspan.service.runner import Runner
 from everspan.store.database import DATABASE_AWAY, connect
 from tests.databases import url_of
-from tests.processes import eventually
+from tests.processes import PATIENCE, eventually
 from tests.services import DATASET, MINER, Api, worker
 
 
@@ -82,6 +81,21 @@ def test_a_long_job_holds_up_neither_batches_nor_other_miners(api, gate):
     assert api.finished(quick["job"])["status"] == "succeeded"
     gate.opened.set()
     assert api.supports(2) == {"a": 2}
+
+
+def test_a_batch_that_comes_as_a_job_starts_is_left_to_its_own_job(start_api, monkeypatch):
+    api, mine = start_api(workers=0), mining.mine
+
+    def mine_after_a_batch(*arguments):
+        monkeypatch.undo()
+        api.append(c1="a")
+        mine(*arguments)
+
+    monkeypatch.setattr(mining, "mine", mine_after_a_batch)
+    api.create(min_count=1)
+    with worker(api.settings):
+        api.published(1)
+    assert [job["report"]["version"] for job in api.jobs()] == [1, 0]
 
 
 def test_deleting_a_dataset_ends_its_running_job(api, gate):
@@ -173,10 +187,9 @@ def test_a_crash_fails_the_job_and_spares_the_worker(api, monkeypatch):
 def test_a_job_outlasts_the_loss_of_all_connections(api, gate):
     held_job(api, gate)
     api.sql(
-        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+        f"SELECT pg_terminate_backend(pid, {1000 * PATIENCE}) FROM pg_stat_activity"
         " WHERE datname = current_database() AND pid <> pg_backend_pid()"
     )
-    time.sleep(0.3)
     gate.opened.set()
     assert api.supports(1) == {"a": 1}
 

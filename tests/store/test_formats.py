@@ -30,7 +30,8 @@ def load_fixture(url, number):
 def test_each_format_opens_and_mining_goes_on_from_it(empty_database_url, number):
     load_fixture(empty_database_url, number)
     with api_factory(empty_database_url) as start:
-        api = start()
+        # The fixture's deletions are old, and would set off a compaction at some moment.
+        api = start(compact_after_seconds=1e9)
         assert api.supports(2) == {"a": 2, "b": 2, "d": 2, "ab": 2}
         assert api.ok("GET", f"{DATASET}/sequences/c1") == {
             "id": "c1",

@@ -48,11 +48,18 @@ def _installed_memory() -> int:
 
 class Attempt:
     def __init__(
-        self, engine: Engine, settings: Settings, job: Job, is_stopping: Callable[[], bool]
+        self,
+        engine: Engine,
+        settings: Settings,
+        job: Job,
+        dataset_version: int,
+        is_stopping: Callable[[], bool],
     ) -> None:
         self.engine = engine
         self.settings = settings
         self.job = job
+        self.dataset_version = dataset_version
+        """As of the job's start. A later batch has queued a job of its own."""
         self._is_stopping = is_stopping
         self._started = self._reported = self._measured = time.monotonic()
         self._progress = Progress(patterns=0, done=0)

@@ -1,6 +1,6 @@
 """The jobs of a miner: bring it up to date, and publish its state."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,7 @@ def mine(attempt: Attempt, sessions: Cache[int, Session]) -> None:
     kind = attempt.job.kind
     with attempt.engine.connect() as connection:
         miner = miners.read(connection, attempt.job.miner_id)
+    miner = replace(miner, dataset_version=attempt.dataset_version)
     if kind == "update" and miner.version == miner.dataset_version and not miner.error:
         _publish_nothing(attempt)
     elif kind == "purge":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import structlog
-from sqlalchemy import Engine, func
+from sqlalchemy import Engine, func, select
 
 from everspan.errors import (
     DamagedData,
@@ -21,6 +21,7 @@ from everspan.service.cache import Cache
 from everspan.service.jobs import Job
 from everspan.settings import Settings
 from everspan.store.database import DATABASE_AWAY
+from everspan.store.tables import datasets
 
 _RETRY_SECONDS = 0.5
 _log = structlog.get_logger(__name__)
@@ -63,8 +64,7 @@ class Runner:
         while True:
             try:
                 with self._turns.take(alone), structlog.contextvars.bound_contextvars(job=job_id):
-                    job = self._start(job_id, delivery_id)
-                    self._attempt(Attempt(self._engine, self._settings, job, is_stopping), alone)
+                    self._attempt(self._start(job_id, delivery_id, is_stopping), alone)
                 return
             except (Superseded, NotFound):
                 return
@@ -80,7 +80,9 @@ class Runner:
                 _log.warning("job will be tried again", job=job_id, cause=cause)
                 time.sleep(_RETRY_SECONDS)
 
-    def _start(self, job_id: int, delivery_id: int | None) -> Job:
+    def _start(
+        self, job_id: int, delivery_id: int | None, is_stopping: Callable[[], bool]
+    ) -> Attempt:
         with self._engine.begin() as connection:
             job = jobs.lock(connection, job_id)
             started = job.delivery_id == delivery_id and jobs.change(
@@ -90,9 +92,12 @@ class Runner:
                 attempts=job.attempts + 1,
                 started_at=func.clock_timestamp(),
             )
-        if not started:
-            raise Superseded
-        return job
+            if not started:
+                raise Superseded
+            version = connection.execute(
+                select(datasets.c.version).filter_by(id=job.dataset_id)
+            ).scalar_one()
+        return Attempt(self._engine, self._settings, job, version, is_stopping)
 
     def _attempt(self, attempt: Attempt, alone: bool) -> None:
         job = attempt.job
