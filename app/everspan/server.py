@@ -28,6 +28,10 @@ _log = structlog.get_logger(__name__)
 
 def run_server(settings: Settings, *, workers: int, demo: bool) -> None:
     """Serve until a signal comes."""
+    if settings.host.count(":") == 1:
+        raise InvalidOptions(
+            f"The host is a name or an address alone, not {settings.host!r}. --port gives the port."
+        )
     migrate(settings.database_url)
     needs_key = _check_keys(settings)
     with ExitStack() as stack:

@@ -30,6 +30,10 @@ def test_a_csv_output_has_a_row_for_each_alternative(tmp_path):
     assert elements == dict(zip(record["times"], record["elements"], strict=True))
 
 
+def test_a_name_never_promises_another_format(tmp_path):
+    assert "not .parquet" in generate("shop", "--output", tmp_path / "shop.parquet")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [(["shop", "-l", 5], "--length"), (["sequence", "--format", "csv"], "CSV cannot hold")],

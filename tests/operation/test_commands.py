@@ -50,6 +50,10 @@ def test_a_folder_is_never_taken_to_mean_the_database_of_the_url(tmp_path, monke
     assert "different databases" in refusal("keys", "reset", "--data-dir", tmp_path)
 
 
+def test_a_port_in_the_host_is_not_taken_for_a_network_address(database_url):
+    assert "--port" in run("serve", "--host=localhost:0", database_url=database_url).stderr
+
+
 def test_a_worker_says_that_no_database_runs(tmp_path):
     assert "No database is running in" in run("worker", "--data-dir", tmp_path).stderr
 

@@ -77,6 +77,12 @@ def test_a_paused_worker_cannot_publish_over_its_successor(url, client):
     assert published == [(2,), (3,)]
 
 
+def test_an_idle_worker_that_was_given_up_is_counted_again(start_api):
+    api = start_api(**IMPATIENT)
+    eventually(lambda: api.sql("DELETE FROM procrastinate_workers RETURNING id"))
+    eventually(lambda: metric(api, "workers") == 1)
+
+
 def test_a_job_that_keeps_killing_its_worker_fails_alone(url, client):
     create(client, "deadly")
     version = append(client, "deadly", s="ab", t="ab")

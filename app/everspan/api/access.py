@@ -59,7 +59,10 @@ class AccessGuard:
 
     def _check_key(self, offered: bytes | None, method: str) -> None:
         if offered is None:
-            raise Unauthorized("Send an API key, as `Authorization: Bearer KEY`.")
+            raise Unauthorized(
+                "Send an API key, as `Authorization: Bearer KEY`. The command line and the client "
+                "take it from EVERSPAN_API_KEY."
+            )
         key = self._keys.get(offered)
         if key is None or key.revoked_at:
             raise Unauthorized("This API key is unknown, or has been revoked.")

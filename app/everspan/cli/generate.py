@@ -45,7 +45,7 @@ def generate(
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same data.")] = 0,
     format: Annotated[
         Literal["jsonl", "csv"] | None,
-        typer.Option(help="Default: csv for an output named *.csv, otherwise jsonl."),
+        typer.Option(help="Default: what the output's name ends in, or else jsonl."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Default: standard output.")
@@ -58,7 +58,10 @@ def generate(
     given = {name: size for name, size in sizes.items() if size is not None}
     if kind in ("shop", "rfid") and (unused := sorted(given.keys() - {"sequences"})):
         raise InvalidOptions(f"--{unused[0]} is for the kinds sequence and element, not {kind}")
-    as_csv = (format or suffix_of(output or "")) == "csv"
+    chosen = format or suffix_of(output or "") or "jsonl"
+    if chosen not in ("csv", "jsonl", "ndjson"):
+        raise InvalidOptions(f"only .csv and .jsonl files are generated, not .{chosen}")
+    as_csv = chosen == "csv"
     if as_csv and kind == "sequence":
         raise InvalidOptions("CSV cannot hold sequence-level data; write JSON Lines")
 

@@ -60,12 +60,12 @@ def worker(
         settings.database_url = running_url(settings.data_dir)
     configure_logging(settings)
     with explained(settings.database_url):
+        migrate(settings.database_url)
         if check:
             with connected(settings.database_url) as engine:
                 if not count_workers(engine):
                     raise Unavailable("No worker has been heard from lately.")
             return
-        migrate(settings.database_url)
     from everspan.service.worker import run_worker
 
     run_worker(settings, stop)

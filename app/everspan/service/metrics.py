@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from prometheus_client.core import GaugeMetricFamily, Metric, SummaryMetricFamily
 from prometheus_client.registry import Collector
-from sqlalchemy import Connection, Engine, Executable, func, inspect, select
+from sqlalchemy import Connection, Engine, Executable, func, select
 
 from everspan.service.jobs import ACTIVE
 from everspan.store.database import DATABASE_AWAY
@@ -61,8 +61,6 @@ class WorkCollector(Collector):
 
 def count_workers(engine: Engine) -> int:
     with engine.connect() as connection:
-        if not inspect(connection).has_table(workers.name):
-            return 0
         return connection.execute(_live_workers).scalar_one()
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import structlog
 from procrastinate import App, JobContext, PsycopgConnector
+from procrastinate.manager import JobManager
 from sqlalchemy import Engine
 
 from everspan.service import schedules, sweeps
@@ -19,6 +20,17 @@ _RECONNECT_SECONDS = 0.5
 _POLL_SECONDS = 0.25
 _TIDY_SECONDS = 10
 _log = structlog.get_logger(__name__)
+
+
+class _ReturningManager(JobManager):
+    """A worker that was forgotten during a pause is counted again with its next heartbeat."""
+
+    async def update_heartbeat(self, worker_id: int) -> None:
+        await self.connector.execute_query_async(
+            "INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%(id)s)"
+            " ON CONFLICT (id) DO UPDATE SET last_heartbeat = now()",
+            id=worker_id,
+        )
 
 
 def run_worker(settings: Settings, stop: threading.Event) -> None:
@@ -42,6 +54,7 @@ async def _take_jobs(runner: Runner, settings: Settings, stop: threading.Event) 
         conninfo=settings.database_url, kwargs=CONNECTION_OPTIONS, min_size=2, timeout=2
     )
     app = App(connector=connector)
+    app.job_manager = _ReturningManager(connector)
 
     @app.task(name=queue.TASK, pass_context=True)
     def run_job(context: JobContext, job_id: int, alone: bool) -> None:

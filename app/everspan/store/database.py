@@ -78,8 +78,9 @@ def connected(url: str) -> Iterator[Engine]:
 def _as_outage(context: ExceptionContext) -> Exception | None:
     """A lost connection is an outage under any name. The idle timeout's is an internal error."""
     error = context.original_exception
+    # After a signal's `SystemExit` the connection is dropped too, but the exit must go on.
+    if context.is_pre_ping or not isinstance(error, Exception):
+        return None
     # While SQLAlchemy sets up a connection, it does not notice that the connection is lost.
     timed_out = isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout)
-    if (context.is_disconnect or timed_out) and not context.is_pre_ping:
-        return exc.OperationalError(None, None, error)
-    return None
+    return exc.OperationalError(None, None, error) if context.is_disconnect or timed_out else None
