@@ -1,5 +1,6 @@
 """Chromium under Playwright, for the console's tests and its benchmark."""
 
+import os
 import shutil
 from contextlib import contextmanager
 
@@ -17,7 +18,9 @@ def find_chromium():
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium())
+        # Chromium keeps a socket in TMPDIR, and aborts if that path is long.
+        environment = os.environ | {"TMPDIR": "/tmp"}
+        yield playwright.chromium.launch(executable_path=find_chromium(), env=environment)
 
 
 def new_page(browser, url):

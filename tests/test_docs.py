@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.databases import new_database
 from tests.processes import Server
 
 ROOT = Path(__file__).parent.parent
@@ -17,9 +16,9 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 
 
 @pytest.fixture(scope="module")
-def server(postgres):
+def server(module_database_url):
     """One for all pages, as a reader would have, so that no other test takes their names."""
-    with new_database(postgres) as url, Server(database_url=url) as running:
+    with Server(database_url=module_database_url) as running:
         yield running
 
 

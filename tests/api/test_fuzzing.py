@@ -17,7 +17,6 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from tests.api.test_spec import SPEC
-from tests.databases import new_database
 from tests.services import DATASET, MINER, api_factory
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
@@ -34,8 +33,8 @@ schema.config.phases.coverage.enabled = EXAMPLES > 20
 
 
 @pytest.fixture(scope="module")
-def api(postgres):
-    with new_database(postgres) as url, api_factory(url) as start:
+def api(module_database_url):
+    with api_factory(module_database_url) as start:
         yield start()
 
 

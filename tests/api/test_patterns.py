@@ -8,7 +8,6 @@ import pytest
 from pytest import approx
 
 from tests import naive
-from tests.databases import new_database
 from tests.services import api_factory
 
 VISITS = [
@@ -48,8 +47,8 @@ class Watched:
 
 
 @pytest.fixture(scope="module")
-def client(postgres):
-    with new_database(postgres) as url, api_factory(url) as start:
+def client(module_database_url):
+    with api_factory(module_database_url) as start:
         yield start(retained_versions=5)
 
 

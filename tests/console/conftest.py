@@ -24,6 +24,10 @@ def refusals():
 @pytest.fixture
 def page(browser, server, refusals):
     """Fails its test after any error in the browser's console, and any alert."""
+    # Pages list every dataset, so those of earlier tests would match this one's locators.
+    while earlier := server.client.get("/v1/datasets").json()["items"]:
+        for dataset in earlier:
+            server.client.delete(f"/v1/datasets/{dataset['name']}").raise_for_status()
     page = new_page(browser, server.url)
     errors = []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))

@@ -4,7 +4,6 @@ import os
 import random
 import signal
 import socket
-import time
 
 import pytest
 from distributed import Client, LocalCluster
@@ -14,8 +13,7 @@ from everspan.engine.search import cluster
 from everspan.errors import ClusterUnavailable, TooManyPatterns
 from tests.engine.test_search import clicks, supports
 from tests.histories import Shape, draw_record
-
-pytestmark = pytest.mark.xdist_group("cluster")
+from tests.processes import eventually
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +33,9 @@ def client():
 @pytest.fixture
 def address(client, monkeypatch):
     monkeypatch.setattr(cluster.Cluster, "work_per_task", 100_000)
-    return client.scheduler.address
+    yield client.scheduler.address
+    # The cluster cleans up in its own time, and the next test must not see that.
+    eventually(lambda: not corpora(client))
 
 
 def tasks_run(client):
@@ -82,14 +82,12 @@ def test_limits_hold_and_the_corpus_leaves_the_workers(client, address):
             monitor=lambda progress: held.append(len(corpora(client))),
         )
     assert max(held) == 2
-    deadline = time.monotonic() + 30
-    while corpora(client):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    eventually(lambda: not corpora(client))
 
 
 def test_a_worker_killed_in_mid_search_changes_nothing(client, address):
-    data, victims = clicks(5000), list(client.run(os.getpid).values())[:1]
+    worker, pid = client.run(os.getpid).popitem()
+    data, victims = clicks(5000), [pid]
 
     def kill_one(progress):
         if progress.done > 0.2 and victims:
@@ -98,7 +96,7 @@ def test_a_worker_killed_in_mid_search_changes_nothing(client, address):
     result = everspan.mine(data, min_count=10, scheduler=address, monitor=kill_one)
     assert not victims
     assert supports(result) == supports(everspan.mine(data, min_count=10))
-    client.wait_for_workers(2)
+    eventually(lambda: len(client.nthreads().keys() - {worker}) == 2)
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):

@@ -12,6 +12,8 @@ from everspan.errors import InvalidOptions
 from everspan.settings import Settings
 from tests.processes import run
 
+NOWHERE = "postgresql://me:hunter2@/db?host=/dev/null"
+
 
 def refusal(*arguments):
     with pytest.raises(SystemExit) as stopped:
@@ -46,7 +48,7 @@ def test_variables_of_the_client_and_of_kubernetes_are_no_misspellings(monkeypat
 
 
 def test_a_folder_is_never_taken_to_mean_the_database_of_the_url(tmp_path, monkeypatch):
-    monkeypatch.setenv("EVERSPAN_DATABASE_URL", f"postgresql:///db?host={tmp_path}")
+    monkeypatch.setenv("EVERSPAN_DATABASE_URL", NOWHERE)
     assert "different databases" in refusal("keys", "reset", "--data-dir", tmp_path)
 
 
@@ -93,8 +95,8 @@ def test_a_malformed_url_is_not_quoted(start):
     assert "hunter2" not in str(raised.value)
 
 
-def test_a_database_that_does_not_answer_is_named(tmp_path, monkeypatch):
-    monkeypatch.setenv("EVERSPAN_DATABASE_URL", f"postgresql://me:hunter2@/db?host={tmp_path}")
+def test_a_database_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setenv("EVERSPAN_DATABASE_URL", NOWHERE)
     message = refusal("keys", "list")
     assert "cannot be reached" in message and "hunter2" not in message
 
