@@ -18,6 +18,7 @@ _TIMED = """
 import sys, time
 import polars as pl
 {setup}
+dates = {dates}
 def work(path):
     {work}
 work(sys.argv[1])
@@ -27,7 +28,7 @@ print(time.perf_counter() - start)
 """
 _OURS = "import everspan; from everspan.engine.data import Dataset"
 _WORK = {
-    "polars: read and sort": ("", "pl.read_csv(path, try_parse_dates=True).sort('id', 'time')"),
+    "polars: read and sort": ("", "pl.read_csv(path, try_parse_dates=dates).sort('id', 'time')"),
     "everspan.read": (_OURS, "everspan.read(path)"),
     "and into a dataset": (_OURS, "Dataset().apply(everspan.read(path))"),
 }
@@ -60,7 +61,7 @@ def compare_csv(rows: int, as_numbers: bool) -> None:
         print(f"CSV of {rows:,} rows, {log.stat().st_size / 1e6:.0f} MB")
         baseline = None
         for name, (setup, work) in _WORK.items():
-            script = _TIMED.format(setup=setup, work=work)
+            script = _TIMED.format(setup=setup, work=work, dates=not as_numbers)
             process = run_process([sys.executable, "-c", script, warm_up, log])
             seconds, peak = float(process.output), process.peak_bytes
             baseline = baseline or (seconds, peak)

@@ -4,6 +4,7 @@ import argparse
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -34,13 +35,14 @@ def check_digests(client: httpx.Client, folder: Path) -> None:
             print(f"{run.path.name}: the expected {run.patterns:,} patterns")
 
 
-def compare_csv(server: Server, folder: Path, rows: int) -> None:
+def compare_csv(server: Server, folder: Path, rows: int, as_numbers: bool) -> None:
     warm_up, log = folder / "small.csv", folder / "log.csv"
-    write_log(warm_up, 1000)
-    write_log(log, rows)
+    write_log(warm_up, 1000, as_numbers)
+    write_log(log, rows, as_numbers)
     import_file(server.client, warm_up)
-    parsed = best_seconds(lambda: pl.read_csv(log, try_parse_dates=True).sort("id", "time"), 1)
-    as_text = best_seconds(lambda: pl.read_csv(log).sort("id", "time"), 1)
+    # Looking for dates where there are none would only slow polars down.
+    reading = partial(pl.read_csv, log, try_parse_dates=not as_numbers)
+    polars = best_seconds(lambda: reading().sort("id", "time"), 1)
 
     memory, done = [server.process.memory_info().rss], threading.Event()
     watcher = threading.Thread(target=watch_memory, args=(server.process, memory, done))
@@ -51,8 +53,7 @@ def compare_csv(server: Server, folder: Path, rows: int) -> None:
         done.set()
     print(f"CSV of {rows:,} rows, {log.stat().st_size / 1e6:.0f} MB")
     print(f"import: {seconds:.2f} s; the API's peak memory is {max(memory) / 1e6:.0f} MB")
-    for name, polars in {"times parsed": parsed, "times left as text": as_text}.items():
-        print(f"polars, {name}: {polars:.2f} s; the import takes {seconds / polars:.2f}x")
+    print(f"polars: {polars:.2f} s; the import takes {seconds / polars:.2f}x")
 
 
 def watch_memory(process: psutil.Process, memory: list[int], done: threading.Event) -> None:
@@ -64,6 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="a folder with expected.json")
     parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--numbers", action="store_true", help="integer ids, times and items")
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -71,7 +73,7 @@ def main() -> None:
     ):
         if arguments.data:
             check_digests(server.client, arguments.data)
-        compare_csv(server, Path(folder), arguments.rows)
+        compare_csv(server, Path(folder), arguments.rows, arguments.numbers)
 
 
 if __name__ == "__main__":

@@ -47,6 +47,7 @@ def main() -> None:
     _mine_and_update(_ITEMSETS, max_gap=1, session_gap=5, window_duration=5)
     everspan.read(b"1 -1 2 3 -1 -2\n", format="spmf")
     everspan.read(b"a b\n", format="text")
+    everspan.read(b"id,time,item\n1,1,a\n", format="csv")
     print(f"Done in {time.monotonic() - started:.0f} s.", file=sys.stderr)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from everspan.engine.arrays import Bytes, Floats, Ints, Longs
 from everspan.engine.compiler import kernel, step
+from everspan.engine.data.checks import check_lengths
 from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import InvalidData
 from everspan.formats.source import line_at, quoted
@@ -97,6 +98,7 @@ def _scan(scanner: _Scanner, data: bytes, lowest: int, timed: bool) -> tuple[Seq
     if outcome != _DONE:
         raise InvalidData(f"line {line_at(data, position)}: {_FAULTS[outcome]}")
     starts = rows.starts[: sequences + 1].copy()
+    check_lengths(np.diff(starts), lambda sequence: f"sequence number {sequence + 1}")
     size = starts[-1]
     records = Sequences(starts, rows.item[:size], rows.event[:size], rows.time[:size])
     return records, spellings(lexicon)

@@ -1,5 +1,6 @@
 """Storing batches, each exactly once."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -35,15 +36,13 @@ def append(
     service: Service, dataset: StoredDataset, batch: Batch, idempotency: Idempotency | None = None
 ) -> Receipt:
     """Commit a batch together with the jobs that will mine it, or else store nothing."""
-    batch = batch_log.as_text(batch)
-    blob = batch_log.encode_batch(batch)
     # Writers wait for the replica first, so that those who wait hold no connection.
     with datasets.open_replica(service, dataset) as replica, service.engine.begin() as connection:
         dataset = datasets.lock(connection, dataset.id)
         if receipt := _first_answer(connection, dataset, idempotency):
             return receipt
         replica.catch_up(connection, dataset.version)
-        return _apply(service, connection, replica, batch, blob, idempotency)
+        return _apply(service, connection, replica, batch, idempotency)
 
 
 def start_dataset(
@@ -53,12 +52,10 @@ def start_dataset(
 
     If another request has just taken the name, the batch is appended to that dataset.
     """
-    batch = batch_log.as_text(batch)
-    blob = batch_log.encode_batch(batch)
     try:
         with service.engine.begin() as connection:
             replica = Replica(datasets.add(connection, name, batch.model).id, batch.model)
-            receipt = _apply(service, connection, replica, batch, blob, idempotency)
+            receipt = _apply(service, connection, replica, batch, idempotency)
     except AlreadyExists:
         return append(service, datasets.get(service, name), batch, idempotency)
     service.replicas.put(replica.dataset_id, replica)
@@ -82,11 +79,15 @@ def _apply(
     connection: Connection,
     replica: Replica,
     batch: Batch,
-    blob: bytes,
     idempotency: Idempotency | None,
 ) -> Receipt:
     """Add a batch to a locked dataset, of which the replica is current."""
-    applied = replica.dataset.apply(batch)
+    batch = batch_log.as_text(batch)
+    with ThreadPoolExecutor(1) as pool:
+        # Compression leaves the interpreter free, so a large batch gets it on another core.
+        encoding = pool.submit(batch_log.encode_batch, batch)
+        applied = replica.dataset.apply(batch)
+        blob = encoding.result()
     replica.version += 1
     dataset_id, version = replica.dataset_id, replica.version
 

@@ -48,14 +48,15 @@ def find_targets(batch: Batch, ids: Ids, gone: Longs) -> Targets:
         return Targets(np.full(len(batch), -1), None, [], records, NOTHING, records, records)
 
     record_texts = list(map(str, batch.ids))
-    texts = list(dict.fromkeys(record_texts))
+    has_repeats = len(set(record_texts)) < len(batch)
+    texts = list(dict.fromkeys(record_texts)) if has_repeats else record_texts
     check_texts(texts, "id")
     slots = ids.find(texts)
     if len(gone):
         slots[np.isin(slots, gone)] = -1
 
     given, record_targets, first_records, last_records = batch.ids, records, records, records
-    if len(texts) < len(batch):
+    if has_repeats:
         numbers = dict(zip(texts, range(len(texts)), strict=True))
         record_targets = np.fromiter(map(numbers.__getitem__, record_texts), np.int64, len(batch))
         first_records = np.unique(record_targets, return_index=True)[1]

@@ -3,13 +3,14 @@
 import numpy as np
 import polars as pl
 
-from everspan.engine.arrays import Floats, Ints, Longs
-from everspan.engine.data.checks import check_sums, opens_run
+from everspan.engine.arrays import Floats, Ints
+from everspan.engine.data.checks import check_lengths, check_sums, opens_run
 from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import InvalidData
 from everspan.formats.logs.labels import read_labels
 from everspan.formats.logs.log import Log
 from everspan.formats.logs.numbers import parse_numbers
+from everspan.formats.logs.ordering import by_sequence, sort_by_time
 from everspan.formats.logs.times import check_ties, parse_times
 
 
@@ -28,42 +29,17 @@ def log_to_batch(log: Log) -> Batch:
     np.maximum.at(latest, ids.codes, np.arange(len(item), dtype=float) if time is None else time)
     sequence, id_values = ids.sorted(pl.Series("latest", latest))
 
-    order = _order(sequence, time)
-    starts = np.concatenate([[0], np.bincount(sequence).cumsum()])
-    event = np.arange(len(order), dtype=np.int32)
-    event -= starts[:-1].astype(np.int32).repeat(np.diff(starts))
-    records = Sequences(starts, item[order], event)
-    if time is not None and time_kind:
-        records = records._replace(time=time[order])
+    starts, order, event = by_sequence(sequence, len(id_values))
+    check_lengths(np.diff(starts), lambda sequence: f"sequence {str(id_values[sequence])!r}")
+    sorted_time = np.empty(0) if time is None else sort_by_time(starts, order, time)
+    records = Sequences(starts, item.take(order), event, sorted_time)
+    if time_kind:
         check_ties(log, records, order, time_kind)
     names = id_values.to_list()
     if "probability" not in log.frame:
         return Batch(records, items.to_list(), names, time_kind=time_kind)
     records = _elements(log, records._replace(probability=_probabilities(log)[order]), order)
     return Batch(records, items.to_list(), names, model="element", time_kind=time_kind)
-
-
-def _order(sequence: Ints, time: Floats | None) -> Longs:
-    """The rows by sequence and time, and else as they came."""
-    if time is None or not (time[1:] < time[:-1]).any():
-        return _stable_order(sequence.astype(np.int64))
-    share = (time - time.min()) / (time.max() - time.min())
-    by_time = _stable_order((share * 2.0 ** (62 - len(time).bit_length())).astype(np.int64))
-    nearly_sorted = time[by_time]
-    # Times that are very close share a key.
-    if (nearly_sorted[1:] < nearly_sorted[:-1]).any():
-        by_time = by_time[np.argsort(nearly_sorted, kind="stable")]
-    return by_time[_stable_order(sequence[by_time].astype(np.int64))]
-
-
-def _stable_order(keys: Longs) -> Longs:
-    """An argsort of small keys. Sorting them with their rows packed in is several times faster."""
-    row_bits = len(keys).bit_length()
-    keys <<= row_bits
-    keys |= np.arange(len(keys))
-    keys.sort()
-    keys &= (1 << row_bits) - 1
-    return keys
 
 
 def _probabilities(log: Log) -> Floats:
@@ -78,7 +54,7 @@ def _probabilities(log: Log) -> Floats:
     return numbers.to_numpy()
 
 
-def _elements(log: Log, records: Sequences, rows: Longs) -> Sequences:
+def _elements(log: Log, records: Sequences, rows: Ints) -> Sequences:
     """Make one element of the rows that share an id and a time, with each alternative once."""
     if not len(records.time):
         return records

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from everspan.engine.arrays import Longs
+from everspan.engine.arrays import Ints
 from everspan.engine.data.checks import opens_run
 from everspan.engine.sequences import Sequences
 from everspan.errors import InvalidData, InvalidOptions
@@ -56,7 +56,7 @@ def parse_times(log: Log) -> tuple[pl.Series, TimeKind]:
     raise InvalidData(f"the time column holds {cells.dtype}; give dates or numbers")
 
 
-def check_ties(log: Log, records: Sequences, rows: Longs, kind: TimeKind) -> None:
+def check_ties(log: Log, records: Sequences, rows: Ints, kind: TimeKind) -> None:
     """Check that rows of one event had one time in the log. `rows` are their places there."""
     cells = log.frame["clock" if "clock" in log.frame else "time"]
     if cells.dtype.is_integer() or cells.dtype.is_float():
