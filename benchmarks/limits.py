@@ -4,6 +4,7 @@ Each case has a new server with default limits, so that its peak memory is its o
 """
 
 import gzip
+import io
 import json
 import random
 import re
@@ -25,7 +26,9 @@ def post(client, content, route="batches", media_type="application/json"):
     return client.post(f"{DATASET}/{route}", content=content, headers={"Content-Type": media_type})
 
 
-upload = partial(post, route="imports", media_type="application/octet-stream")
+def upload(client, content):
+    """As a file: given bytes, httpx copies what is left of them after every write."""
+    return post(client, io.BytesIO(content), "imports", "application/octet-stream")
 
 
 def batch(*sequences):

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -42,12 +44,17 @@ def test_a_later_format_is_named():
 @SEEDED
 @given(st.data(), DTYPES, st.lists(st.integers(0, 12), min_size=2, max_size=4))
 def test_deltas_lead_to_the_last_arrays(data, dtype, sizes):
-    steps = [{"array": data.draw(arrays(dtype, size))} for size in sorted(sizes)]
-    first = steps[0]["array"].copy()
+    columns = {"one": (dtype, 1), "other": ("i8", 1), "wider": ("f8", 2)}
+    steps = [
+        {name: data.draw(arrays(kind, size * width)) for name, (kind, width) in columns.items()}
+        for size in sorted(sizes)
+    ]
+    first = deepcopy(steps[0])
     stored = [blobs.pack({}, delta) for delta in map(deltas.difference, steps, steps[1:])]
     patched = deltas.patched(steps[0], [blobs.unpack(blob).arrays for blob in stored])
-    assert same(patched["array"], steps[-1]["array"])
-    assert same(steps[0]["array"], first)
+    for name in columns:
+        assert same(patched[name], steps[-1][name])
+        assert same(steps[0][name], first[name])
 
 
 def test_a_small_change_costs_under_two_bytes():

@@ -16,6 +16,7 @@ Source = str | os.PathLike[str] | bytes | BinaryIO
 
 _GZIP = b"\x1f\x8b"
 _CHUNK_BYTES = 1 << 22
+_LONE_RETURN = re.compile(rb"\r++(?!\n)")
 _FOREIGN = {
     b"PK\x03\x04": "a zip archive or an Excel workbook: unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook: save it as CSV",
@@ -55,7 +56,9 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
     if (position := data.find(b"\0")) >= 0:
         raise InvalidData(f"line {line_at(data, position)}: the file has a NUL byte; {advice}")
     # Where lines end in CR, a cell may still hold an LF.
-    return re.sub(rb"\r\n?", b"\n", data) if re.match(rb"[^\r\n]*+\r++(?!\n)", data) else data
+    first = data.find(b"\r", 0, data.find(b"\n") + 1 or len(data))
+    ends_in_cr = first >= 0 and _LONE_RETURN.match(data, first)
+    return re.sub(rb"\r\n?", b"\n", data) if ends_in_cr else data
 
 
 def composed(text: str) -> str:

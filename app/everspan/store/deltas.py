@@ -1,10 +1,13 @@
 """The difference between two sets of arrays whose rows were only changed or appended.
 
-For each array, a delta holds a bit per old value that says whether it changed, how much each
-changed value did, and the new rows. Floats are subtracted as integers, which is exact.
+A delta holds a bit per old position that says whether it changed, how much the values there did,
+and the new rows. Arrays of one size share those bits, as they tend to change together. Floats are
+subtracted as integers, which is exact.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -25,16 +28,21 @@ def extends(old: Arrays, new: Arrays) -> bool:
 
 def difference(old: Arrays, new: Arrays) -> Arrays:
     delta: Arrays = {}
+    by_size: dict[int, Arrays] = defaultdict(dict)
     for name, array in new.items():
         rows = len(old[name])
-        before, after = _integers(old[name]), _integers(array[:rows])
-        changed = before != after
+        changed = _integers(old[name]) != _integers(array[:rows])
         if changed.any():
-            positions = np.flatnonzero(changed)
-            delta[f"{name}/changed"] = np.packbits(changed)
-            delta[f"{name}/by"] = after.take(positions) - before.take(positions)
+            by_size[len(changed)][name] = changed
         if rows < len(array):
             delta[f"{name}/appended"] = array[rows:]
+    for masks in by_size.values():
+        changed = reduce(np.logical_or, masks.values())
+        delta["/".join([*masks, "changed"])] = np.packbits(changed)
+        positions = np.flatnonzero(changed)
+        for name in masks:
+            before, after = (_integers(each[name]).take(positions) for each in (old, new))
+            delta[f"{name}/by"] = after - before
     return delta
 
 
@@ -43,11 +51,15 @@ def patched(old: Arrays, deltas: Sequence[Mapping[str, NDArray[Any]]]) -> Arrays
     new = {}
     for name, array in old.items():
         appended = [delta[key] for delta in deltas if (key := f"{name}/appended") in delta]
-        changes = [delta for delta in deltas if f"{name}/changed" in delta]
-        new[name] = np.concatenate([array, *appended]) if appended or changes else array
-        for delta in changes:
-            positions = np.flatnonzero(np.unpackbits(delta[f"{name}/changed"]).view(np.bool_))
-            _integers(new[name])[positions] += delta[f"{name}/by"]
+        is_changed = appended or any(f"{name}/by" in delta for delta in deltas)
+        new[name] = np.concatenate([array, *appended]) if is_changed else array
+    for delta in deltas:
+        for key, bits in delta.items():
+            *names, part = key.split("/")
+            if part == "changed":
+                positions = np.flatnonzero(np.unpackbits(bits).view(np.bool_))
+                for name in names:
+                    _integers(new[name])[positions] += delta[f"{name}/by"]
     return new
 
 
