@@ -6,7 +6,7 @@ import random
 import pytest
 
 from everspan import read
-from everspan.errors import InvalidOptions
+from everspan.errors import InvalidOptions, LimitExceeded
 from tests.formats.support import events, records, refusal
 
 SEQUENCES = [[["0"], ["10", "2"]], [], [["2"]]]
@@ -120,3 +120,12 @@ def test_a_key_that_is_twice_in_json_is_refused():
 )
 def test_a_table_in_json_is_not_taken_for_sequences(table):
     assert "as a data frame, or as a CSV" in refusal(table)
+
+
+@pytest.mark.parametrize(
+    "text", ["1 -1 -2\n1 2 -1 3 -1 -2\n", "a\na b c\n", "id,item" + "\nu,a" * 3]
+)
+def test_a_sequence_past_the_limit_is_refused_as_it_is_read(text, monkeypatch):
+    monkeypatch.setattr("everspan.engine.data.checks.MAX_SEQUENCE_LENGTH", 2)
+    with pytest.raises(LimitExceeded, match=r"(number 2|'u') would have 3 items"):
+        read(text.encode())

@@ -1,4 +1,5 @@
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -157,6 +158,16 @@ def test_a_job_past_a_limit_fails_and_names_it(start_api, gate, limit):
     with pytest.raises(MinerFailed, match=f"EVERSPAN_{next(iter(limit)).upper()}") as failed:
         api.published()
     assert failed.value.cause == "job-limit-exceeded"
+
+
+def test_a_search_stops_while_there_is_room_to_copy_its_tree(start_api, monkeypatch):
+    monkeypatch.setattr("everspan.service.attempt._MEMORY_SECONDS", -1)
+    monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=10**9))
+    api = start_api(max_job_bytes=10**9 + 10_000)
+    api.create(min_count=1)
+    assert api.supports(api.append(c1="a")) == {"a": 1}
+    with pytest.raises(MinerFailed, match="EVERSPAN_MAX_JOB_BYTES"):
+        api.published(api.append(c2="abcdefghijkl"))
 
 
 def test_a_job_that_ran_out_of_memory_beside_another_gets_a_turn_alone(api, gate, monkeypatch):

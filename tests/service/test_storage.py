@@ -5,6 +5,7 @@ import pytest
 from everspan.errors import MinerFailed, VersionExpired
 from everspan.service import compaction, miners, results, sweeps
 from everspan.service.cache import Cache
+from everspan.service.runner import Runner
 from everspan.store import blobs
 from tests import histories, naive
 from tests.processes import eventually
@@ -20,6 +21,11 @@ def stored_text(api, *tables):
 
 def the_miner(api):
     return miners.get(api.service, "shop", "journeys")
+
+
+def run_next(api, kind):
+    [delivery] = api.sql("SELECT id, delivery_id FROM jobs WHERE kind = :kind", kind=kind)
+    Runner(api.service.engine, api.settings).run(*delivery, lambda: False, alone=False)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -131,7 +137,30 @@ def test_compaction_takes_deleted_items_and_patterns_out_of_a_state(start_api, r
     assert published.state.arrays["support"].all()
     assert published.revision.version == {"batch": 3, "manual": 2}[refresh]
     assert api.supports() == {"a": 1, "b": 1, "ab": 1}
-    assert results.at_version(api.service, the_miner(api), 1).state.sequences == 2
+    assert "'z'" not in stored_text(api, "batch_log", "states")
+    versions = [each.version for each in results.retained(api.service, the_miner(api))]
+    assert (1 in versions) == (deleted != "z")
+
+
+@pytest.mark.parametrize("miner", ["halted", "mined afresh"])
+def test_compaction_takes_deleted_items_out_of_earlier_results(start_api, miner):
+    api = start_api(workers=0, compact_every=3)
+    api.create(min_count=1)
+    api.append(c1="a", c2=["private"])
+    api.append(delete=["c2"])
+    with worker(api.settings):
+        api.published(2)
+    if miner == "halted":
+        api.sql("UPDATE miners SET halted = true")
+    else:
+        api.ok("POST", f"{MINER}/remine")
+    api.append(c3="a")
+    run_next(api, "compact")
+    assert "private" in stored_text(api, "states")
+    with worker(api.settings):
+        api.idle()
+    assert "private" not in stored_text(api, "batch_log", "states")
+    assert api.ok("GET", MINER)["version"] == {"halted": None, "mined afresh": 3}[miner]
 
 
 @pytest.mark.parametrize(("deleted", "version"), [("z", 2), ("a", 1)])
@@ -183,11 +212,13 @@ def test_kept_rules_count_against_the_cache(api):
 
 def test_storage_and_caches_stay_bounded(start_api, monkeypatch):
     monkeypatch.setattr(compaction, "KEPT_RECEIPTS", 10)
+    monkeypatch.setattr(compaction, "KEPT_KEYS", 12)
     monkeypatch.setattr(sweeps, "KEPT_JOBS", 10)
     api = start_api(compact_every=5, retained_versions=4)
     api.create(min_count=1)
     for number in range(40):
-        api.published(api.append(**{f"c{number}": "a"}))
+        batch, key = {"sequences": [{"events": ["a"]}]}, {"Idempotency-Key": str(number)}
+        api.published(api.ok("POST", f"{DATASET}/batches", batch, headers=key)["version"])
     api.idle()
     sweeps.drop_old_jobs(api.service.engine)
     for table in ("batches", "batch_log", "states", "jobs"):
@@ -204,6 +235,19 @@ def test_storage_and_caches_stay_bounded(start_api, monkeypatch):
         results.at_version(api.service, miner, 36)
     with pytest.raises(VersionExpired, match="cursor"):
         results.at_revision(api.service, miner, miner.id, 1)
+
+
+def test_keys_outlive_other_answers_up_to_an_age_and_a_number(start_api, monkeypatch):
+    monkeypatch.setattr(compaction, "KEPT_RECEIPTS", 2)
+    monkeypatch.setattr(compaction, "KEPT_KEYS", 6)
+    api = start_api(workers=0, compact_every=10)
+    api.create()
+    for version in range(1, 11):
+        key = {} if version in (6, 10) else {"Idempotency-Key": str(version)}
+        api.ok("POST", f"{DATASET}/batches", {}, headers=key)
+    api.sql("UPDATE batches SET created_at = now() - interval '25 hours' WHERE version IN (7, 9)")
+    run_next(api, "compact")
+    assert [row.version for row in api.sql("SELECT * FROM batches ORDER BY 2")] == [5, 8, 9, 10]
 
 
 def test_a_cached_dataset_forgets_items_that_came_and_went(start_api, monkeypatch):

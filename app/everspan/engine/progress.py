@@ -10,6 +10,8 @@ class Progress:
     """The frequent patterns found so far."""
     done: float
     """An estimate from 0 to 1. It never falls."""
+    tree_bytes: int = 0
+    """The memory that the nodes take. A tree that needs more room is copied."""
 
 
 Monitor = Callable[[Progress], None]

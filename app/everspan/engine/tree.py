@@ -86,6 +86,10 @@ class Tree:
     def probability(self) -> Floats:
         return self.arrays.probability[: self.size]
 
+    @property
+    def nbytes(self) -> int:
+        return sum(array[:1].nbytes for array in self.arrays) * self.size
+
     def reserve(self, more: int) -> None:
         self.arrays = self.arrays.with_room(self.size + more)
 

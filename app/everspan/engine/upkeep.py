@@ -121,7 +121,7 @@ class Upkeep:
 
     def _tell(self, monitor: Monitor | None, done: float) -> None:
         if monitor:
-            monitor(Progress(self._frequent, done))
+            monitor(Progress(self._frequent, done, self.tree.nbytes))
 
     def _count_frequent(self, goal: Goal, seen: int) -> int:
         """Count on from node `seen`, roughly on uncertain data. Returns the tree's size."""

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ class Stopping(Exception):
 
 
 class PastMemoryLimit(MemoryError):
-    """The worker holds more than `memory_limit`."""
+    """The worker is about to hold more than `memory_limit`."""
 
 
 def memory_limit(settings: Settings) -> int:
@@ -84,12 +83,15 @@ class Attempt:
             )
         if now - self._measured > _MEMORY_SECONDS:
             self._measured = now
-            if psutil.Process().memory_info().rss > memory_limit(self.settings):
+            # Growing the tree and publishing it both copy it, in one step that cannot be stopped.
+            needed = psutil.Process().memory_info().rss + self._progress.tree_bytes
+            if needed > memory_limit(self.settings):
                 raise PastMemoryLimit
         if now - self._reported > _REPORT_SECONDS:
             self._reported = now
+            progress = {"patterns": self._progress.patterns, "done": self._progress.done}
             with self.engine.begin() as connection:
-                if not jobs.change(connection, self.job, progress=asdict(self._progress)):
+                if not jobs.change(connection, self.job, progress=progress):
                     raise Superseded
 
     @contextmanager

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, or_, select
 
 from everspan.engine.sequences import Batch
 from everspan.service import datasets, jobs, miners
@@ -18,6 +18,8 @@ from everspan.store import batch_log, tables
 
 KEPT_RECEIPTS = 1000
 KEY_LIFETIME = timedelta(hours=24)
+KEPT_KEYS = 100_000
+"""Ends a key's life early, so that no rate of batches can fill the disk with their answers."""
 
 _log = tables.batch_log.c
 
@@ -93,15 +95,19 @@ def _rid_miners_of_traces(connection: Connection, job: Job) -> None:
         miner = miners.read(connection, miner_id)
         if job.kind == "erase":
             miners.start_over(connection, miner, "deleted data was erased")
-        elif not miner.halted:
+        else:
             jobs.request(connection, miner.owner, "purge", miner.version or 0)
 
 
 def _drop_old_receipts(connection: Connection, dataset: StoredDataset) -> None:
     receipt = tables.batches.c
+    cannot_be_retried = or_(
+        receipt.idempotency_key.is_(None),
+        receipt.created_at < func.now() - KEY_LIFETIME,
+        receipt.version <= dataset.version - KEPT_KEYS,
+    )
     connection.execute(
         delete(tables.batches)
-        .where(receipt.dataset_id == dataset.id)
-        .where(receipt.version <= dataset.version - KEPT_RECEIPTS)
-        .where(receipt.idempotency_key.is_(None) | (receipt.created_at < func.now() - KEY_LIFETIME))
+        .filter_by(dataset_id=dataset.id)
+        .where(receipt.version <= dataset.version - KEPT_RECEIPTS, cannot_be_retried)
     )

@@ -169,9 +169,13 @@ def follow_batch(connection: Connection, dataset_id: int, version: int) -> None:
 def start_over(connection: Connection, miner: Miner, reason: str) -> None:
     """Discard all results of a locked miner, and queue a job to mine afresh."""
     jobs.cancel_all(connection, miner.owner, reason)
+    discard_results(connection, miner)
+    _retry(connection, miner, "update")
+
+
+def discard_results(connection: Connection, miner: Miner) -> None:
     states.discard(connection, miner.id, through=miner.revision)
     set_columns(connection, miner, revision=miner.revision + 1, version=None)
-    _retry(connection, miner, "update")
 
 
 def _retry(connection: Connection, miner: Miner, kind: JobKind) -> int:

@@ -14,7 +14,7 @@ from everspan.engine.state import MiningState
 from everspan.errors import DamagedData, VersionExpired
 from everspan.options import MiningOptions
 from everspan.query_options import ChangeQuery
-from everspan.service import miners
+from everspan.service import jobs, miners
 from everspan.service.attempt import Attempt, Superseded
 from everspan.service.cache import Cache
 from everspan.service.miners import Miner
@@ -72,28 +72,37 @@ def _catch_up(attempt: Attempt, miner: Miner, cached: Session | None) -> Session
 
 
 def _purge(attempt: Attempt, miner: Miner, sessions: Cache[int, Session]) -> None:
-    """Mine afresh if the state names an item that is gone, or a pattern that no sequence has."""
+    """Drop the results that name an item which is gone, and patterns that no sequence has."""
     with attempt.engine.connect() as connection:
         newest = states.get(connection, miner.id, miner.revision)
     if newest is None:
         _publish_nothing(attempt)
         return
-    before, session = states.read(attempt.engine, newest, None), _new_session(miner)
-    replica = session.replica
+    session, can_mine = _new_session(miner), not miner.halted
     try:
-        replica.advance(attempt.engine, newest.version, attempt.check)
-        has_dead_patterns = not before.state.arrays["support"].all()
+        session.replica.advance(attempt.engine, newest.version, attempt.check)
     except VersionExpired:
-        # Its own version cannot be mined again, and only a name is worth moving it on unasked.
-        replica.advance(attempt.engine, miner.dataset_version, attempt.check)
-        has_dead_patterns = False
-    if has_dead_patterns or not set(replica.dataset.vocabulary.items) >= set(before.state.items):
+        session.replica.advance(attempt.engine, miner.dataset_version, attempt.check)
+        can_mine = False
+    with attempt.engine.connect() as connection:
+        items = set(session.replica.dataset.vocabulary.items)
+        outdated = states.last_naming_others(connection, miner.id, items)
+    is_all_outdated = outdated == newest.checkpoint
+
+    before = states.read(attempt.engine, newest, None) if can_mine else None
+    if before and (is_all_outdated or not before.state.arrays["support"].all()):
         sessions.take(miner.id)
-        engine, work = _refresh(attempt, miner, session, replica.version)
-        _publish(attempt, miner, session, engine, before, asdict(work))
+        engine, work = _refresh(attempt, miner, session, newest.version)
+        _publish(attempt, miner, session, engine, before, asdict(work), outdated)
         sessions.put(miner.id, session)
-    else:
-        _publish_nothing(attempt)
+        return
+    with attempt.publishing({}) as connection:
+        states.discard(connection, miner.id, through=outdated)
+        if is_all_outdated:
+            miners.discard_results(connection, miner)
+            if not miner.halted:
+                version = miners.read(connection, miner.id).dataset_version
+                jobs.request(connection, miner.owner, "update", version)
 
 
 def _resume(attempt: Attempt, miner: Miner, session: Session | None) -> Session:
@@ -171,7 +180,9 @@ def _publish(
     engine: DatasetMiner,
     before: Stored | None,
     work: dict[str, Any],
+    outdated: int = 0,
 ) -> None:
+    """`outdated` is the checkpoint of the last chain that must go."""
     settings, version = attempt.settings, session.replica.version
     state, window = engine.state(), engine.view.window
     stored, blob = states.encode(
@@ -193,6 +204,7 @@ def _publish(
         miners.set_columns(connection, miner, boundary_error=None, **values)
         states.write(connection, miner.id, stored, blob, version, report["patterns"])
         if stored.checkpoint == stored.revision:
+            states.discard(connection, miner.id, through=outdated)
             states.trim(
                 connection,
                 miner.id,

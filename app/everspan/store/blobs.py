@@ -49,9 +49,8 @@ def pack(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bytes
 def unpack(blob: bytes) -> Contents:
     """The inverse of `pack`. Raises `DamagedData` rather than give anything else."""
     body = _checked_body(blob)
+    header, layout, start = _description(body)
     decompressor = zstandard.ZstdDecompressor()
-    start = _HEADER_SIZE.size + _HEADER_SIZE.unpack_from(body)[0]
-    header, layout = json.loads(decompressor.decompress(body[_HEADER_SIZE.size : start]))
     arrays = {}
     for name, dtype, stored_dtype, shape, size in layout:
         stored = np.empty(shape, stored_dtype)
@@ -62,6 +61,17 @@ def unpack(blob: bytes) -> Contents:
         arrays[name] = stored.astype(dtype, copy=False)
         start += size
     return Contents(header, arrays)
+
+
+def header_of(blob: bytes) -> dict[str, Any]:
+    return _description(_checked_body(blob))[0]
+
+
+def _description(body: memoryview) -> tuple[dict[str, Any], list[Any], int]:
+    """The header, the layout of the arrays, and where the first of them starts."""
+    start = _HEADER_SIZE.size + _HEADER_SIZE.unpack_from(body)[0]
+    header, layout = json.loads(zstandard.decompress(body[_HEADER_SIZE.size : start]))
+    return header, layout, start
 
 
 def _checked_body(blob: bytes) -> memoryview:

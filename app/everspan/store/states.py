@@ -1,6 +1,7 @@
 """A miner's states: chains of a checkpoint and a delta per later revision."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -168,6 +169,22 @@ def revisions(miner_id: int) -> Select[*tuple[Any, ...]]:
     """A query for a miner's `Revision` rows."""
     described = (column for column in states.c if column is not states.c.blob)
     return select(*described).where(states.c.miner_id == miner_id)
+
+
+def last_naming_others(connection: Connection, miner_id: int, items: Set[object]) -> int:
+    """The checkpoint of the newest chain that may name any item but these, or 0."""
+    newest_first = (
+        select(states.c.checkpoint, states.c.blob)
+        .where(states.c.miner_id == miner_id)
+        .order_by(states.c.revision.desc())
+    )
+    with connection.execute(newest_first.execution_options(yield_per=10)) as rows:
+        for checkpoint, blob in rows:
+            with suppress(DamagedData):
+                if items >= set(blobs.header_of(blob)["items"]):
+                    continue
+            return int(checkpoint)
+    return 0
 
 
 def trim(connection: Connection, miner_id: int, *, max_revisions: int, max_bytes: int) -> None:
