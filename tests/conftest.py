@@ -3,6 +3,7 @@ import re
 from contextlib import ExitStack
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from tests.databases import make_template, new_database, shared_postgres
 from tests.processes import Server
@@ -15,6 +16,14 @@ FOREIGN_VARIABLES = re.compile(r"EVERSPAN_.*|PG[A-Z]+|.*_PROXY|FORCE_COLOR|GITHU
 def pytest_configure():
     for name in list(filter(FOREIGN_VARIABLES.fullmatch, os.environ)):
         del os.environ[name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def examples_follow_from_the_seed():
+    """Hypothesis would also draw the literals of whichever modules earlier tests have imported."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(providers, "_get_local_constants", providers.Constants)
+        yield
 
 
 def start_postgres(config):

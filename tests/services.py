@@ -35,6 +35,8 @@ class Api(TestClient):
     """An HTTP client, with short cuts for the dataset `shop` and its miner `journeys`."""
 
     def __init__(self, database_url, **settings):
+        # On a slow machine, a worker that is only busy must not lose its jobs.
+        settings.setdefault("worker_timeout_seconds", PATIENCE)
         self.settings = Settings(database_url=database_url, **settings)
         super().__init__(create_app(self.settings), base_url="http://localhost")
         self.service = self.app.state.service

@@ -17,7 +17,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from tests.api.test_spec import SPEC
-from tests.services import DATASET, MINER, api_factory
+from tests.services import DATASET, api_factory
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 CHECKS = [
@@ -35,19 +35,16 @@ schema.config.phases.coverage.enabled = EXAMPLES > 20
 @pytest.fixture(scope="module")
 def api(module_database_url):
     with api_factory(module_database_url) as start:
-        yield start()
+        api = start()
+        api.is_pristine = False
+        yield api
 
 
 def restore(api):
-    """Calls must find something to work on, whatever those before them have done."""
-    miner = api.get(MINER)
-    if miner.is_error or (miner.json()["dataset_version"], miner.json()["status"]) != (
-        1,
-        "current",
-    ):
-        api.delete(DATASET)
-        api.create(min_count=2)
-        api.published(api.append(c1="abc", c2="ab", c3="b"))
+    """Calls must find the same data and miner, whichever tests this process has run."""
+    api.delete(DATASET)
+    api.create(min_count=2)
+    api.published(api.append(c1="abc", c2="ab", c3="b"))
 
 
 @schema.parametrize()
@@ -59,7 +56,9 @@ def restore(api):
     suppress_health_check=list(HealthCheck),
 )
 def test_no_call_breaks_the_service_or_its_description(api, case):
-    restore(api)
+    if not api.is_pristine:
+        restore(api)
+    api.is_pristine = case.method == "GET"
     for name, value in {"dataset": "shop", "miner": "journeys"}.items():
         if name in (case.path_parameters or {}):
             case.path_parameters[name] = value

@@ -195,7 +195,8 @@ def test_a_crash_fails_the_job_and_spares_the_worker(api, monkeypatch):
     assert api.supports(api.append(c1="a")) == {"a": 1}
 
 
-def test_a_job_outlasts_the_loss_of_all_connections(api, gate):
+def test_a_job_outlasts_the_loss_of_all_connections(start_api, gate):
+    api = start_api(worker_timeout_seconds=8)
     held_job(api, gate)
     api.sql(
         f"SELECT pg_terminate_backend(pid, {1000 * PATIENCE}) FROM pg_stat_activity"

@@ -51,8 +51,7 @@ def test_missed_runs_fire_once_however_many_workers_look(start_api, monkeypatch)
     assert requests == ["remine"]
 
 
-def test_a_worker_fires_a_schedule(start_api):
-    api = start_api(worker_timeout_seconds=2)
+def test_a_worker_fires_a_schedule(api):
     api.create(min_count=1, refresh="manual")
     api.published()
     api.append(c1="a")

@@ -125,6 +125,7 @@ def test_compaction_on_request_erases_deleted_data(api, start_api):
 def test_compaction_takes_deleted_items_and_patterns_out_of_a_state(start_api, refresh, deleted):
     api = start_api(compact_every=3)
     api.create(min_count=1, refresh=refresh)
+    api.published()
     for batch in ({"c1": "ab", "c2": deleted}, {"delete": ["c2"]}):
         version = api.append(**batch)
         api.finished(api.ok("POST", f"{MINER}/refresh"))
@@ -165,7 +166,7 @@ def test_compaction_takes_deleted_items_out_of_earlier_results(start_api, miner)
 
 @pytest.mark.parametrize(("deleted", "version"), [("z", 2), ("a", 1)])
 def test_a_miner_that_lags_is_moved_on_only_if_it_names_a_deleted_item(start_api, deleted, version):
-    api = start_api(compact_after_seconds=0.1, worker_timeout_seconds=2)
+    api = start_api(compact_after_seconds=0.1)
     api.create()
     api.append(secret=deleted, c1="a")
     api.ok("POST", f"{DATASET}/miners", {"name": "journeys", "min_count": 1, "refresh": "manual"})
@@ -221,7 +222,9 @@ def test_storage_and_caches_stay_bounded(start_api, monkeypatch):
         api.published(api.ok("POST", f"{DATASET}/batches", batch, headers=key)["version"])
     api.idle()
     sweeps.drop_old_jobs(api.service.engine)
-    for table in ("batches", "batch_log", "states", "jobs"):
+    # The worker's own sweep may be dropping some of them.
+    eventually(lambda: len(api.sql("SELECT 1 FROM jobs")) == 10)
+    for table in ("batches", "batch_log", "states"):
         assert len(api.sql(f"SELECT 1 FROM {table}")) <= 12, table
     eventually(lambda: not api.sql("SELECT id FROM procrastinate_events"))
     assert len(api.service.states.recent_keys()) <= 4
