@@ -41,9 +41,11 @@ def time_first_pages(path: Path) -> None:
         first, again = _page_seconds(large, ask, fresh=True), _page_seconds(large, ask, fresh=False)
         few = _page_seconds(small, ask, fresh=True)
         print(
-            f"{name:<22} {first * 1000:9.1f} ms {first / mining:10.1%}"
-            f" {again * 1000:9.1f} ms {few * 1000:13.1f} ms"
+            f"{name:<22} {first * 1000:9.2f} ms {first / mining:10.1%}"
+            f" {again * 1000:9.2f} ms {few * 1000:13.2f} ms"
         )
+    counting = best_seconds(lambda: len(Result(large.table, large.options).filter(kind="closed")))
+    print(f"{'all that are closed':<22} {counting * 1000:9.2f} ms {counting / mining:10.1%}")
 
 
 def _questions(result: Result) -> dict[str, Callable[[Result], object]]:

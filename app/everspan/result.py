@@ -1,6 +1,7 @@
 """Mined patterns, and the questions that can be put to them."""
 
 from collections.abc import Hashable
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,12 +15,13 @@ from everspan.engine.queries.corpus import Corpus
 from everspan.engine.queries.evidence import Evidence
 from everspan.engine.queries.filters import passing
 from everspan.engine.queries.index import PatternIndex
+from everspan.engine.queries.kinds import check_kind
 from everspan.engine.queries.matrix import incidence
 from everspan.engine.queries.notation import PatternLike, parse_pattern
 from everspan.engine.queries.order import sort_columns
 from everspan.engine.queries.patterns import Pattern, describe
 from everspan.engine.queries.rules import Rules
-from everspan.engine.queries.selection import SHOWN, Listing, Selection
+from everspan.engine.queries.selection import SHOWN, Listing, Selection, Sieve
 from everspan.engine.table import PatternTable
 from everspan.errors import InvalidOptions
 from everspan.formats.inputs import as_batch
@@ -92,10 +94,14 @@ class Result(Listing[Pattern]):
 
     def filter(self, **filters: Any) -> Self:
         """The patterns that pass all these filters, which are the fields of `PatternFilter`."""
-        rows = passing(self._index, self._selection.unsorted, PatternFilter.parse(**filters))
-        if rows is self._selection.unsorted:
-            return self
-        return self._with(rows, self._selection.columns)
+        wanted = PatternFilter.parse(**filters)
+        check_kind(wanted.kind, self.options)
+        rows = passing(self._index, self._selection.unsorted, wanted)
+        unchanged = rows is self._selection.unsorted
+        found = self if unchanged else self._with(rows, self._selection.columns)
+        if wanted.kind == "all":
+            return found
+        return self._selecting(Sieve(found._selection, partial(self._index.of_kind, wanted.kind)))
 
     def sort(self, by: Sort) -> Self:
         """Highest `support`, `length` or `probability` first, or in `pattern` order."""

@@ -3,7 +3,8 @@ from random import Random
 import numpy as np
 import pytest
 
-from everspan.engine.queries import kinds
+import everspan
+from everspan.engine.queries import index, kinds
 from everspan.engine.table import PatternTable
 from everspan.errors import InvalidOptions
 from everspan.options import MiningOptions
@@ -23,13 +24,39 @@ def by_support(patterns):
 @pytest.mark.parametrize("kind", ["closed", "maximal", "generators"])
 def test_kinds(kind, monkeypatch):
     monkeypatch.setattr(kinds, "_NODES_PER_TASK", 10)
+    monkeypatch.setattr(index, "_FEW", 1)
     for seed in SEEDS:
         mined, result, *_ = draw_case(seed)
         if result.method == "exact":
-            assert listed(result.filter(kind=kind)) == by_support(mined.of_kind(kind)), seed
+            expected = by_support(mined.of_kind(kind))
+            fresh = Result(result.table, result.options, threads=1 + seed % 3)
+            for count in 0, 1, 2, 5, None:
+                assert listed(fresh.filter(kind=kind)[:count]) == expected[:count], seed
         else:
             with pytest.raises(InvalidOptions, match="needs method exact"):
                 result.filter(kind=kind)
+
+
+@pytest.mark.parametrize("kind", ["closed", "generators"])
+@pytest.mark.parametrize("limits", [{}, {"max_gap": 2}])
+def test_a_first_page_of_a_kind_is_decided_among_few_patterns(kind, limits, monkeypatch):
+    random = Random(0)
+    data = [[random.sample("abcde", random.randint(1, 2)) for _ in range(6)] for _ in range(30)]
+    # An item that is always beside another makes the commonest patterns fail.
+    data = [[[*event, "z"] if "a" in event else event for event in events] for events in data]
+    compared = []
+
+    def classify(table, nodes, *arguments):
+        compared.append(len(nodes))
+        return kinds.classify(table, nodes, *arguments)
+
+    monkeypatch.setattr(index, "classify", classify)
+    result = everspan.mine(data, min_count=1, **limits)
+    page = listed(result.filter(kind=kind)[:20])
+    assert 0 < sum(compared) < len(result) / 10
+    assert page != listed(result[:20])
+    assert page == listed(result.filter(kind=kind))[:20]
+    assert compared[-1] == len(result)
 
 
 def begins_with(pattern, items):

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everspan.engine.arrays import Bools, Ints, Longs
+from everspan.engine.arrays import Bools, Ints, Longs, unsigned
 from everspan.engine.compiler import inlined, kernel
 from everspan.engine.queries.order import NODE_BITS, NODE_MASK
-from everspan.engine.table import PatternTable
 
 ROOT = -1
 """The empty pattern."""
@@ -27,10 +26,10 @@ class Children(NamedTuple):
     """A child's key and node, packed, or `EMPTY`."""
 
 
-def index_children(table: PatternTable) -> Children:
-    size = len(table.parent)
+def index_children(parent: Ints, item: Ints, joined: Bools) -> Children:
+    size = len(parent)
     children = Children(np.zeros(size + 2, np.int32), np.zeros(2 * size, np.int64))
-    _index(table.parent, table.item, table.joined, children)
+    _index(parent, item, joined, children)
     return children
 
 
@@ -38,7 +37,7 @@ def index_children(table: PatternTable) -> Children:
 def _index(parent: Ints, item: Ints, joined: Bools, children: Children) -> None:
     starts, entries = children
     for node in range(len(parent)):
-        starts[parent[node] + 2] += 2
+        starts[unsigned(parent[node] + 2)] += 2
     for place in range(1, len(starts)):
         starts[place] += starts[place - 1]
     for node in range(len(parent)):
@@ -52,19 +51,27 @@ def _key(item: int, joined: bool) -> int:
 
 
 @inlined
+def _table_of(children: Children, node: int) -> tuple[int, int]:
+    return children.starts[unsigned(node + 1)], children.starts[unsigned(node + 2)]
+
+
+@inlined
 def _slot(children: Children, node: int, key: int) -> int:
     """Where this key is, or would go, among the children of a node that has some."""
-    start, end = children.starts[node + 1], children.starts[node + 2]
-    slot = start + ((key * _GOLDEN_RATIO & 0xFFFFFFFF) * (end - start) >> 32)
+    start, end = _table_of(children, node)
+    slot = unsigned(start + ((key * _GOLDEN_RATIO & 0xFFFFFFFF) * (end - start) >> 32))
     while children.entries[slot] >> NODE_BITS != key and children.entries[slot] != EMPTY:
-        slot = slot + 1 if slot + 1 < end else start
-    return int(slot)
+        slot = unsigned(slot + 1 if slot + 1 < end else start)
+    return slot
 
 
 @inlined
 def child(children: Children, node: int, item: int, joined: bool) -> int:
     """The node of this pattern with one more item, or `MISSING`."""
-    if node == MISSING or children.starts[node + 1] == children.starts[node + 2]:
+    if node == MISSING:
+        return MISSING
+    start, end = _table_of(children, node)
+    if start == end:
         return MISSING
     entry = children.entries[_slot(children, node, _key(item, joined))]
     return MISSING if entry == EMPTY else entry & NODE_MASK

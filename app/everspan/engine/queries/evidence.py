@@ -141,14 +141,14 @@ class Evidence:
 class Matches(Listing[Match]):
     def __init__(self, corpus: Corpus, items: Ints, steps: Longs, chances: Floats) -> None:
         self._corpus, self._items, self._steps, self._chances = corpus, items, steps, chances
-        found = corpus.order[chances[corpus.order] > 0]
-        columns = None if corpus.model == "certain" else [chances]
-        self._selection = Selection(found, columns, _as_they_are)
+        by_arrival = chances[corpus.order]
+        columns = None if corpus.model == "certain" else [by_arrival]
+        self._selection = Selection(np.flatnonzero(by_arrival).astype(np.int32), columns, _earliest)
 
     def records(self) -> list[dict[str, Any]]:
         """The sequences themselves as the miner sees them, each in the shape of a JSON record."""
         corpus = self._corpus
-        sequences = self._selection.first(len(self))
+        sequences = corpus.order[self._selection.first(len(self))]
         items = corpus.view.dataset.vocabulary.items
         return [
             {"id": id, **to_record(self._rows_of(sequence), items, corpus.model, corpus.time_kind)}
@@ -156,7 +156,8 @@ class Matches(Listing[Match]):
         ]
 
     def _describe(self, rows: Ints) -> list[Match]:
-        return list(map(self._match, self._corpus.ids(rows), rows))
+        sequences = self._corpus.order[rows]
+        return list(map(self._match, self._corpus.ids(sequences), sequences))
 
     def _rows_of(self, sequence: int) -> Sequences:
         starts, columns = self._corpus.data.starts, self._corpus.data[1:]
@@ -184,5 +185,5 @@ class Matches(Listing[Match]):
         return Match(id, positions, times, float(self._chances[sequence]), instance)
 
 
-def _as_they_are(rows: Ints, count: int) -> Ints:
-    return rows[:count]
+def _earliest(rows: Ints, count: int) -> Ints:
+    return np.sort(rows)[:count]

@@ -9,7 +9,6 @@ import numpy as np
 from everspan.engine.arrays import Bools, Bytes, Ints
 from everspan.engine.compiler import kernel
 from everspan.engine.queries.index import PatternIndex
-from everspan.engine.queries.kinds import check_kind
 from everspan.engine.queries.order import TOLERANCE
 from everspan.engine.table import PatternTable
 from everspan.query_options import PatternFilter
@@ -18,12 +17,9 @@ _FAILED = 255
 
 
 def passing(index: PatternIndex, rows: Ints, wanted: PatternFilter) -> Ints:
-    """The rows that pass, in the order given."""
+    """The rows that pass all filters but `kind`, in the order given."""
     table = index.table
     tests = _item_tests(index, wanted)
-    if wanted.kind != "all":
-        check_kind(wanted.kind, index.options)
-        tests.append(index.kinds[wanted.kind])
     if wanted.min_length:
         tests.append(table.length >= wanted.min_length)
     if wanted.max_length:

@@ -19,10 +19,12 @@ from everspan.query_options import Sort
 
 Column = NDArray[Any]
 TieBreak = Callable[[Ints, int], Ints]
-"""Gives the first so many of some rows that no column tells apart."""
+"""Gives the first so many of some rows that no column tells apart, whatever their order."""
 
 TOLERANCE = 1e-9
 """Expected supports and probabilities this close are equal."""
+
+_SAMPLE_STEP = 128
 
 NODE_BITS = 31
 NODE_MASK = (1 << NODE_BITS) - 1
@@ -41,14 +43,15 @@ def sort_columns(table: PatternTable, sort: Sort) -> list[Column]:
 
 
 def first_rows(rows: Ints, columns: Sequence[Column], count: int, break_ties: TieBreak) -> Ints:
-    """The first `count` rows, by each column falling. Rows are places in the columns."""
+    """The first `count` rows, by each column falling. Rows are distinct places in the columns."""
     if not columns or not count:
         return break_ties(rows, count)
     if count >= len(rows):
         rows = break_ties(rows, count)
         return rows[np.lexsort([_falling(sort_key(column[rows])) for column in columns[::-1]])]
+    rows = _contenders(rows, columns[0], count)
     key = sort_key(columns[0].take(rows))
-    last = kth_largest(key, count)
+    last = np.partition(key, -count)[-count]
     above = first_rows(rows[key > last], columns, count, break_ties)
     tied = first_rows(rows[key == last], columns[1:], count - len(above), break_ties)
     return np.concatenate([above, tied])
@@ -59,15 +62,15 @@ def sort_key(values: Column) -> Column:
     return np.rint(values / TOLERANCE) if values.dtype.kind == "f" else values
 
 
-def kth_largest(values: Column, k: int) -> Any:
-    # The k-th largest of a sample is a lower bound, which spares partitioning nearly everything.
-    sample = values[::64]
-    if len(sample) > k:
-        bound = np.partition(sample, -k)[-k]
-        values = values[values > bound]
-        if len(values) < k:
-            return bound
-    return np.partition(values, -k)[-k]
+def _contenders(rows: Ints, column: Column, count: int) -> Ints:
+    """The rows that reach the `count`-th largest value of a sample, among which are the first."""
+    if len(rows) <= _SAMPLE_STEP * count:
+        return rows
+    is_whole = len(rows) == len(column)
+    values = column if is_whole else column.take(rows)
+    bound = np.partition(values[::_SAMPLE_STEP], -count)[-count]
+    places = np.flatnonzero(values >= (bound - 2 * TOLERANCE if bound.dtype.kind == "f" else bound))
+    return places.astype(np.int32) if is_whole else rows.take(places)
 
 
 def _falling(key: Column) -> Column:
@@ -82,9 +85,9 @@ def in_pattern_order(table: PatternTable, rows: Ints, count: int) -> Ints:
     ordered = np.empty(min(count, len(rows)), np.int32)
     if not len(ordered):
         return ordered
-    # Node n is at n + 1 in these, so that 0 is the root and untouched memory means "none".
+    # Node n is at n + 1 in these, so that 0 is the root, and also means "none".
     size = len(table.parent) + 1
-    first_child, next_sibling = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    first_child, next_sibling = np.empty(size, np.int32), np.empty(size, np.int32)
     linked, wanted = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
     used = np.zeros(len(table.items), np.bool_)
     _link(table.parent, table.item, rows, wanted, linked, first_child, next_sibling, used)
@@ -107,13 +110,17 @@ def _link(
     next_sibling: Ints,
     used: Bools,
 ) -> None:
+    """Link the rows and their prefixes. The links of other nodes stay unwritten."""
+    linked[0], first_child[0] = True, 0
     for node in rows:
         wanted[node + 1] = True
-        while node >= 0 and not linked[node + 1]:
+        below = 0
+        while not linked[node + 1]:
             linked[node + 1] = used[item[node]] = True
-            next_sibling[node + 1] = first_child[parent[node] + 1]
-            first_child[parent[node] + 1] = node + 1
-            node = parent[node]
+            first_child[node + 1], next_sibling[node + 1] = below, 0
+            below, node = node + 1, parent[node]
+        if below:
+            next_sibling[below], first_child[node + 1] = first_child[node + 1], below
 
 
 @kernel

@@ -3,7 +3,7 @@
 import copy
 import operator
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Self, TypeVar, overload
 
@@ -23,10 +23,14 @@ SHOWN = 20
 class Selection:
     def __init__(self, rows: Ints, columns: Sequence[Column] | None, break_ties: TieBreak) -> None:
         """The rows are to be sorted by `columns` or, where that is None, are in order already."""
-        self.unsorted = rows
+        self._rows = rows
         self.columns = columns
         self.break_ties = break_ties
         self._head = np.empty(0, np.int32)
+
+    @property
+    def unsorted(self) -> Ints:
+        return self._rows
 
     def __len__(self) -> int:
         return len(self.unsorted)
@@ -50,6 +54,29 @@ class Selection:
         return head[:count]
 
 
+class Sieve(Selection):
+    """The rows that pass a costly test. For the first few, only the first few are tested."""
+
+    def __init__(self, candidates: Selection, passing: Callable[[Ints], Ints]) -> None:
+        super().__init__(candidates.unsorted, candidates.columns, candidates.break_ties)
+        self._candidates, self._passing = candidates, passing
+        self._passed: Ints | None = None
+
+    @property
+    def unsorted(self) -> Ints:
+        if self._passed is None:
+            self._passed = self._passing(self._rows)
+        return self._passed
+
+    def first(self, count: int) -> Ints:
+        tested = 4 * count
+        while self._passed is None and tested < min(len(self._rows), _LONGEST_HEAD):
+            if len(head := self._passing(self._candidates.first(tested))) >= count:
+                return head[:count]
+            tested *= 8
+        return super().first(count)
+
+
 class Listing(Sequence[Entry]):
     """A selection whose rows become objects as they are read. A slice is a listing too."""
 
@@ -69,6 +96,8 @@ class Listing(Sequence[Entry]):
         if isinstance(place, slice):
             if place == slice(None):
                 return self
+            if place.start is None and place.step is None and place.stop >= 0:
+                return self._with(self._selection.first(place.stop), None)
             places = range(len(self))[place]
             head = self._selection.first(max(places[0], places[-1]) + 1 if places else 0)
             return self._with(head[np.arange(places.start, places.stop, places.step)], None)
@@ -87,6 +116,9 @@ class Listing(Sequence[Entry]):
         return "\n".join(lines + ["..."] * (len(self) > SHOWN))
 
     def _with(self, rows: Ints, columns: Sequence[Column] | None) -> Self:
+        return self._selecting(Selection(rows, columns, self._selection.break_ties))
+
+    def _selecting(self, selection: Selection) -> Self:
         listing = copy.copy(self)
-        listing._selection = Selection(rows, columns, self._selection.break_ties)
+        listing._selection = selection
         return listing
