@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import everspan
-from everspan.engine.queries import index, kinds
+from everspan.engine.queries import index, kinds, order
 from everspan.engine.table import PatternTable
 from everspan.errors import InvalidOptions
 from everspan.options import MiningOptions
@@ -108,7 +108,8 @@ def test_kind_is_judged_before_the_other_filters():
 
 
 @pytest.mark.parametrize("sort", ["support", "length", "probability", "pattern"])
-def test_every_head_is_the_start_of_the_whole_order(sort):
+def test_every_head_is_the_start_of_the_whole_order(sort, monkeypatch):
+    monkeypatch.setattr(order, "_BLOCK", 3)
     for seed in SEEDS:
         mined, result, *_ = draw_case(seed)
         patterns = mined.patterns

@@ -79,7 +79,8 @@ def classify(table: PatternTable, nodes: Ints, options: MiningOptions, threads: 
 def _by_length(table: PatternTable, nodes: Ints) -> tuple[Ints, _Levels]:
     size = len(nodes)
     starts = np.zeros(table.length.max(initial=0) + 2, np.int64)
-    tree = _Levels(starts, *np.empty((2, size), np.int32), np.empty(size, np.bool_), np.empty(size))
+    parent, item = np.empty((2, size), np.int32)
+    tree = _Levels(starts, parent, item, np.empty(size, np.bool_), np.empty(size))
     # The spare place at the end stands for the root.
     places = np.empty(len(table.parent) + 1, np.int32)
     places[ROOT] = ROOT

@@ -24,7 +24,7 @@ TieBreak = Callable[[Ints, int], Ints]
 TOLERANCE = 1e-9
 """Expected supports and probabilities this close are equal."""
 
-_SAMPLE_STEP = 128
+_BLOCK = 256
 
 NODE_BITS = 31
 NODE_MASK = (1 << NODE_BITS) - 1
@@ -63,14 +63,19 @@ def sort_key(values: Column) -> Column:
 
 
 def _contenders(rows: Ints, column: Column, count: int) -> Ints:
-    """The rows that reach the `count`-th largest value of a sample, among which are the first."""
-    if len(rows) <= _SAMPLE_STEP * count:
+    """Some rows that include the first `count`: so many blocks each have one that is as high."""
+    if len(rows) <= _BLOCK * count:
         return rows
     is_whole = len(rows) == len(column)
     values = column if is_whole else column.take(rows)
-    bound = np.partition(values[::_SAMPLE_STEP], -count)[-count]
-    places = np.flatnonzero(values >= (bound - 2 * TOLERANCE if bound.dtype.kind == "f" else bound))
-    return places.astype(np.int32) if is_whole else rows.take(places)
+    highest = np.maximum.reduceat(values, np.arange(0, len(values), _BLOCK))
+    bound = np.partition(highest, -count)[-count]
+    if values.dtype.kind == "f":
+        bound -= 2 * TOLERANCE
+    starts = _BLOCK * np.flatnonzero(highest >= bound)
+    places: Ints = np.add.outer(starts, np.arange(_BLOCK), dtype=np.int32).ravel()
+    places = places[(values.take(places, mode="clip") >= bound) & (places < len(values))]
+    return places if is_whole else rows.take(places)
 
 
 def _falling(key: Column) -> Column:
