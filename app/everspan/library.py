@@ -1,5 +1,6 @@
 """Mining in a Python program: once with `mine`, or kept current with a `Miner`."""
 
+from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import replace as with_fields
 from typing import Any
@@ -9,9 +10,13 @@ import numpy as np
 from everspan.engine.data import Applied, Dataset
 from everspan.engine.miner import DatasetMiner
 from everspan.engine.progress import Monitor, Report
+from everspan.engine.queries.history import PatternAtVersion, pattern_at
 from everspan.engine.queries.kinds import check_kind
+from everspan.engine.queries.notation import PatternLike, parse_pattern
 from everspan.engine.sequences import Batch
 from everspan.engine.state import MiningState
+from everspan.engine.table import PatternTable
+from everspan.errors import InvalidOptions
 from everspan.formats.inputs import as_batch
 from everspan.formats.options import ReadOptions
 from everspan.formats.records import with_deletions
@@ -55,7 +60,18 @@ class Miner:
     A miner is for one thread at a time. Its results never change, and can be shared freely.
     """
 
-    def __init__(self, *, threads: int | None = None, scheduler: str | None = None, **options: Any):
+    def __init__(
+        self,
+        *,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        retained_versions: int = 0,
+        **options: Any,
+    ) -> None:
+        """`retained_versions` is how many of the last results to keep for `history`."""
+        if not isinstance(retained_versions, int) or retained_versions < 0:
+            raise InvalidOptions("retained_versions: give a whole number, 0 or more")
+        self._retained: deque[tuple[int, PatternTable]] = deque(maxlen=retained_versions)
         self._filters = _take(options, PatternChoice.model_fields)
         self.options = MiningOptions.parse(**options)
         check_kind(PatternChoice.parse(**self._filters).kind, self.options)
@@ -130,6 +146,8 @@ class Miner:
         """Bring the patterns up to date now, rather than when they are next asked for."""
         if self.report is None or self._mined_version < self.version:
             self.report = self._miner.refresh(monitor)
+            if self._retained.maxlen:
+                self._retained.append((self.version, self._miner.patterns()))
             self._mined_version = self.version
         return self.report
 
@@ -148,6 +166,14 @@ class Miner:
         return Result(
             miner.boundary(monitor), self.options, miner.view.frozen(), self._threads
         ).filter(**filters)
+
+    def history(self, pattern: PatternLike) -> list[PatternAtVersion]:
+        """A pattern's support at the last versions that were mined, up to the present one."""
+        if not self._retained.maxlen:
+            raise InvalidOptions("history needs a Miner with retained_versions, such as 100")
+        events = parse_pattern(pattern)
+        self.refresh()
+        return [pattern_at(*retained, self.options, events) for retained in self._retained]
 
     def _follow(self, dataset: Dataset, state: MiningState | None = None) -> None:
         self._dataset, resources = dataset, (self._threads, self._scheduler)

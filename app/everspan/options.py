@@ -66,8 +66,8 @@ Duration = Annotated[Annotated[float, Field(ge=0)] | str, BeforeValidator(_durat
 Count = Annotated[int, Field(ge=1, le=2**31 - 1), BeforeValidator(_refuse_boolean)]
 Share = Annotated[float, Field(gt=0, le=1), BeforeValidator(_refuse_boolean)]
 
-_TIME_CONSTRAINTS = ("min_interval", "max_interval", "max_duration")
-_TIME_OPTIONS = (*_TIME_CONSTRAINTS, "window_duration", "session_gap")
+TIME_CONSTRAINTS = ("min_interval", "max_interval", "max_duration")
+_TIME_OPTIONS = (*TIME_CONSTRAINTS, "window_duration", "session_gap")
 _UNSUPPORTED: dict[Model, tuple[str, ...]] = {
     "certain": (),
     "sequence": ("top_k", *_TIME_OPTIONS),
@@ -78,7 +78,7 @@ _UNSUPPORTED: dict[Model, tuple[str, ...]] = {
         "max_span",
         "session_gap",
         "collapse_repeats",
-        *_TIME_CONSTRAINTS,
+        *TIME_CONSTRAINTS,
     ),
 }
 

@@ -1,6 +1,6 @@
 """Mined patterns, and the questions that can be put to them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -122,9 +122,13 @@ class Result(Listing[Pattern]):
         """The frequent patterns that are this one and one more item, whatever the filters."""
         return ChildPatterns(self._index, self._index.find_once(parse_pattern(pattern)))
 
-    def next_items(self, history: PatternLike) -> NextItems:
-        """The likeliest items after these events, by all frequent patterns."""
-        return NextItems(self._index, parse_pattern(history))
+    def next_items(self, history: PatternLike, times: Iterable[Any] | None = None) -> NextItems:
+        """The likeliest items after these events, by all frequent patterns.
+
+        `times` has one for each event. A miner with limits in time needs them.
+        """
+        record = {"id": "history", "events": parse_pattern(history), "times": times}
+        return NextItems(self._index, as_batch([record]))
 
     def changes(self, since: "Result", **query: Any) -> Changes:
         """How these patterns differ from earlier ones. Takes the fields of `ChangeQuery`."""

@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from tests import naive
+from tests.processes import PATIENCE
 from tests.services import api_factory
 
 VISITS = [
@@ -35,7 +36,7 @@ class Watched:
         self.get("patterns", min_version=self._send(f"{self.path}/batches", **batch)["version"])
 
     def ask(self, route, **query):
-        return self.client.get(f"{self.path}/miners/m/{route}", params=query)
+        return self.client.get(f"{self.path}/miners/m/{route}", params=query | {"wait": PATIENCE})
 
     def get(self, route, **query):
         response = self.ask(route, **query)
@@ -201,6 +202,8 @@ def test_a_result_states_its_window(client):
         ("evidence", {"pattern": "home,cart"}, "JSON list"),
         ("evidence", {"pattern": '["\\ud800"]'}, "JSON list"),
         ("evidence", {"pattern": "[]"}, "at least one event"),
+        ("next", {"history": '["a"]', "times": "[true]"}, "JSON list"),
+        ("next", {"history": '["a"]', "times": "[1,2]"}, "a time for each"),
         ("history", {}, "pattern"),
         ("changes", {"since": 9}, "min_version"),
         ("export", {"format": "xml"}, "format"),

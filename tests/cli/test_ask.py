@@ -49,6 +49,25 @@ def test_next(ask):
     assert ask('next new.csv [["home"],"cart"] --min-count 2 --limit 1') == expected
 
 
+def test_next_under_a_limit_in_time(ask):
+    command = "next new.csv home cart --min-count 2 --max-interval 30 --limit 1"
+    assert ask(f"{command} --times [0,31]") == ["pay  (confidence 1.00 after cart)"]
+    assert "the miner has --max-interval" in ask(command)
+    assert "times as a JSON list" in ask(f"{command} --times 0,31")
+
+
+def test_distribution(ask, tmp_path):
+    (tmp_path / "tags.jsonl").write_text('{"elements": [{"a": 1}, {"b": 0.5}]}\n' * 2)
+    assert [line.split() for line in ask("distribution tags.jsonl a b")[1:]] == [
+        ["0", "0.250000", "1.000000"],
+        ["1", "0.500000", "0.750000"],
+        ["2", "0.250000", "0.250000"],
+    ]
+    (found,) = map(json.loads, ask("distribution tags.jsonl a b --min-count 2 --format jsonl"))
+    assert [found["first"], *found["masses"]] == pytest.approx([0, 0.25, 0.5, 0.25])
+    assert found["probability"] == pytest.approx(0.25)
+
+
 def test_evidence_needs_no_threshold_and_heeds_constraints(ask):
     summary, match = map(
         json.loads, ask("evidence old.csv home cart --max-interval 20 --format jsonl")

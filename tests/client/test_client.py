@@ -11,7 +11,7 @@ import pytest
 
 from everspan import errors
 from everspan.client import NotReady
-from tests.processes import PATIENCE
+from tests.processes import PATIENCE, eventually
 
 
 def supports(patterns):
@@ -20,11 +20,11 @@ def supports(patterns):
 
 @pytest.fixture
 def mined(client, name):
-    """A dataset and its miner, at version 1."""
+    """A dataset and its miner, at version 1, with no job left that could see a later batch."""
     client.create_dataset(name)
-    client.create_miner(name, "m", min_count=2)
     client.append(name, {"1": ["a", "b", "c"], "2": ["a", "b"], "3": ["a", "c"]})
-    client.patterns(name, "m", wait=PATIENCE)
+    client.create_miner(name, "m", min_count=2)
+    eventually(lambda: all(job.finished_at for job in client.jobs(dataset=name)))
     return name, "m"
 
 
@@ -40,7 +40,7 @@ def test_pages_keep_to_the_version_of_the_first(client, name):
     client.create_dataset(name)
     client.append(name, [list("abcdefghijk")])
     client.create_miner(name, "m", min_count=1)
-    found = client.patterns(name, "m", wait=PATIENCE)
+    found = client.patterns(name, "m")
     limited = client.patterns(name, "m", limit=7)
     client.append(name, [list("abcz")])
     assert len(client.patterns(name, "m")) == 2047 + 8
@@ -64,6 +64,18 @@ def test_each_question_has_its_typed_answer(client, name, mined):
     assert [at.support for at in client.history(*mined, ["a", "c"]).items[-2:]] == [2, 3]
     client.change_miner(*mined, min_count=3, buffer_ratio=0.5)
     assert supports(client.boundary(*mined)) == {"b": 2, "ab": 2}
+
+
+def test_a_history_is_sent_with_its_times(client, name):
+    start = datetime(2026, 3, 1, tzinfo=UTC)
+    times = [start + timedelta(minutes=minutes) for minutes in (0, 1, 2, 9)]
+    client.create_dataset(name)
+    client.append(name, [{"events": ["a", "b", "c"], "times": times[:3]}])
+    client.create_miner(name, "m", min_count=1, max_interval="5m")
+    for given, after in (times[:2], [["a"], ["b"]]), (times[2:], [["b"]]):
+        assert client.next_items(name, "m", ["a", "b"], given).first.items[0].after == after
+    with pytest.raises(errors.InvalidOptions, match="max_interval"):
+        client.next_items(name, "m", ["a", "b"])
 
 
 def test_an_export_goes_to_a_path_or_a_file(client, mined, tmp_path):

@@ -101,6 +101,20 @@ def test_options_may_narrow_a_miner_but_not_widen_it(everspan, name, log):
         assert "name a new miner" in everspan("patterns", name, "m", *option, fails=True)
 
 
+def test_history_has_a_line_for_each_version(everspan, client, name, log):
+    everspan("push", name, log)
+    everspan("patterns", name, "m", "--min-count", 3)
+    client.append(name, {"3": ["b"]})
+    assert [
+        line.split("  ")[::2] for line in everspan("history", name, "m", "a", "b").splitlines()
+    ] == [
+        ["version 1", "not among the patterns"],
+        ["version 2", "3 of 3 (100.00%)"],
+    ]
+    last = json.loads(everspan("history", name, "m", '["b"]', "--limit", 1, "--format", "jsonl"))
+    assert (last["version"], last["support"]) == (2, 3)
+
+
 def test_a_mistyped_miner_is_not_created(everspan, client, name):
     client.create_dataset(name)
     client.create_miner(name, "journeys", min_count=1)

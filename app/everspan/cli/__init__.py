@@ -26,9 +26,11 @@ COMMANDS: dict[str, str] = {
     "rules": "ask:rules",
     "next": "ask:next_items",
     "evidence": "ask:evidence",
+    "distribution": "ask:distribution",
     "changes": "ask:changes",
     "push": "push:push",
     "patterns": "patterns:patterns",
+    "history": "ask:history",
     "generate": "generate:generate",
 }
 

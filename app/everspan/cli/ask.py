@@ -1,20 +1,31 @@
-"""`everspan rules`, `next`, `evidence` and `changes`: questions about a file."""
+"""The commands that put a question to the patterns of a file, or of a miner's versions."""
 
 import json
+import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
-from typing import Annotated, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 import typer
 from pydantic import field_validator
 
-from everspan.cli.mine import File, mine_file, read_file
+from everspan.cli.mine import File, mine_file, read_file, write
 from everspan.cli.options import with_options
-from everspan.engine.queries.notation import TextEvents, parse_pattern, pattern_from_json
+from everspan.cli.push import Url
+from everspan.engine.queries.notation import (
+    TextEvents,
+    parse_pattern,
+    pattern_from_json,
+    times_from_json,
+)
 from everspan.formats.options import ReadOptions
 from everspan.options import Count, MiningOptions
 from everspan.query_options import ChangeQuery, PatternChoice, RuleQuery
+
+if TYPE_CHECKING:
+    from everspan.api.schemas.answers import PatternAtVersion
+    from everspan.engine.queries.evidence import Evidence
 
 _TERMINAL_LINES = 20
 
@@ -56,7 +67,7 @@ def rules(
     limit: Limit = None,
 ) -> None:
     """List the rules of a file's frequent patterns: after this prefix, this rest."""
-    _write(mine_file(file, options, choice, reading).rules(**dict(query)), format, limit)
+    _list(mine_file(file, options, choice, reading).rules(**dict(query)), format, limit)
 
 
 @with_options
@@ -65,12 +76,18 @@ def next_items(
     history: Events,
     options: MiningOptions,
     reading: ReadOptions,
+    times: Annotated[
+        str | None,
+        typer.Option(
+            metavar="JSON", help="The time of each event, such as '[0,30]'. Limits in time need it."
+        ),
+    ] = None,
     format: Format = "text",
     limit: Limit = None,
 ) -> None:
     """List the likeliest items after a history, by a file's frequent patterns."""
-    events = _parse(history)
-    _write(mine_file(file, options, PatternChoice(), reading).next_items(events), format, limit)
+    asked = _parse(history), times_from_json(times)
+    _list(mine_file(file, options, PatternChoice(), reading).next_items(*asked), format, limit)
 
 
 @with_options
@@ -83,16 +100,41 @@ def evidence(
     limit: Limit = None,
 ) -> None:
     """Show any pattern's support in a file, the drop-off along it, and the sequences with it."""
-    from everspan.engine.queries.corpus import Corpus
-    from everspan.engine.queries.evidence import Evidence
-
-    events = _parse(pattern)
-    corpus = Corpus.of_batch(read_file(file, reading), options)
-    found = Evidence(corpus, events, options.count(len(corpus)))
-    names = ("pattern", "support", "relative_support", "probability", "variance", "steps")
-    summary = {name: getattr(found, name) for name in names}
+    found = _look_for(_parse(pattern), file, options, reading)
+    summary = _measures(found) | {"steps": found.steps}
     _print([f"{found}\n"] if format == "text" else _json_lines([summary]))
-    _write(found.matches, format, limit)
+    _list(found.matches, format, limit)
+
+
+@with_options
+def distribution(
+    file: File,
+    pattern: Events,
+    options: MatchingOptions,
+    reading: ReadOptions,
+    format: Format = "text",
+) -> None:
+    """Show how likely each support of any pattern is, in a file of uncertain data."""
+    found = _look_for(_parse(pattern), file, options, reading)
+    spread = found.distribution
+    summary = _measures(found) | {"first": spread.first, "masses": spread.masses.tolist()}
+    _print([str(spread)] if format == "text" else _json_lines([summary]))
+
+
+def history(
+    dataset: Annotated[str, typer.Argument(help="A dataset on the server.")],
+    miner: Annotated[str, typer.Argument(help="One of its miners.")],
+    pattern: Events,
+    format: Format = "text",
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The last N versions.")] = 100,
+    url: Url = None,
+) -> None:
+    """Show a pattern's support at each version that a miner on a server has retained."""
+    from everspan.client import Client
+
+    with Client(url) as client:
+        found = client.history(dataset, miner, _parse(pattern), limit=limit, wait=math.inf).items
+    _print(_version_line(at) if format == "text" else at.model_dump_json() for at in found)
 
 
 @with_options
@@ -108,7 +150,28 @@ def changes(
 ) -> None:
     """List the patterns that appeared, vanished, rose or fell from one file to another."""
     earlier, later = (mine_file(file, options, choice, reading) for file in (old, new))
-    _write(later.changes(earlier, **dict(query)), format, limit)
+    _list(later.changes(earlier, **dict(query)), format, limit)
+
+
+def _look_for(
+    pattern: TextEvents, file: str, options: MiningOptions, reading: ReadOptions
+) -> "Evidence":
+    from everspan.engine.queries.corpus import Corpus
+    from everspan.engine.queries.evidence import Evidence
+
+    corpus = Corpus.of_batch(read_file(file, reading), options)
+    return Evidence(corpus, pattern, options.count(len(corpus)))
+
+
+def _measures(found: "Evidence") -> dict[str, Any]:
+    return {name: getattr(found, name) for name in found.MEASURES}
+
+
+def _version_line(at: "PatternAtVersion") -> str:
+    support = "not among the patterns"
+    if at.support is not None:
+        support = f"{round(at.support, 2):,} of {at.sequences:,} ({at.relative_support:.2%})"
+    return f"version {at.version}  {at.created_at.isoformat(timespec='seconds')}  {support}"
 
 
 def _parse(words: list[str]) -> TextEvents:
@@ -116,7 +179,7 @@ def _parse(words: list[str]) -> TextEvents:
     return pattern_from_json(words[0]) if is_json else parse_pattern(words)
 
 
-def _write(entries: Sequence[Any], format: str, limit: int | None) -> None:
+def _list(entries: Sequence[Any], format: str, limit: int | None) -> None:
     if limit is None and format == "text" and sys.stdout.isatty():
         limit = _TERMINAL_LINES
     shown = entries[:limit]
@@ -134,5 +197,4 @@ def _json_lines(entries: Iterable[Any]) -> Iterator[str]:
 
 
 def _print(lines: Iterable[str]) -> None:
-    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
-    sys.stdout.buffer.flush()
+    write(f"{line}\n".encode() for line in lines)

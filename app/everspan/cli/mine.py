@@ -71,7 +71,6 @@ def mine(
 ) -> None:
     """Find the frequent patterns of a file, with no server and no database."""
     from everspan.cli.progress import compile_notice
-    from everspan.formats.exports import save
 
     output = None if output == Path("-") else output
     format = check_output(output, format, file)
@@ -81,14 +80,20 @@ def mine(
 
     with compile_notice():
         result = mine_file(file, options, choice, reading, threads, scheduler).sort(sort)
-        pieces = _pieces(result, format, limit)
-        if output:
-            save(pieces, output)
-        else:
-            sys.stdout.buffer.writelines(pieces)
-            sys.stdout.buffer.flush()
+        write(_pieces(result, format, limit), output)
     if output and sys.stderr.isatty():
         typer.echo(f"Wrote {len(result[:limit]):,} patterns to {output}", err=True)
+
+
+def write(pieces: Iterable[bytes], output: Path | None = None) -> None:
+    """To a file, whole or not at all, or else to standard output."""
+    if output:
+        from everspan.formats.exports import save
+
+        save(pieces, output)
+    else:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
 
 
 def read_file(file: str, reading: ReadOptions) -> "Batch":

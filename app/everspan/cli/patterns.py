@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 import typer
 from pydantic import model_validator
 
-from everspan.cli.mine import TERMINAL_ROWS, Format, Limit, Order, Output, check_output
+from everspan.cli.mine import TERMINAL_ROWS, Format, Limit, Order, Output, check_output, write
 from everspan.cli.options import with_options
 from everspan.cli.push import Url
 from everspan.errors import InvalidOptions, NotFound
@@ -81,7 +81,7 @@ def patterns(
             else:
                 target = output or sys.stdout.buffer
                 version = client.export(dataset, miner, target, format, boundary=boundary, **query)
-            sys.stdout.buffer.flush()
+                sys.stdout.buffer.flush()
             if not watch:
                 return
             min_version = version + 1
@@ -131,7 +131,6 @@ def _is_higher_threshold(miner: "Miner", name: str, value: float) -> bool:
 
 def _write_table(found: "Patterns", uncertain: bool, output: Path | None) -> None:
     from everspan.formats.display import pattern_lines
-    from everspan.formats.exports import save
 
     version = f"version {found.version}"
     if found.version < found.first.dataset_version:
@@ -141,7 +140,4 @@ def _write_table(found: "Patterns", uncertain: bool, output: Path | None) -> Non
     text += f" ({sequences}, min_count {found.min_count:,}, {version})"
     if len(found) < found.total:
         text += ". For more, give --limit or --output."
-    if output:
-        save([f"{text}\n".encode()], output)
-    else:
-        sys.stdout.buffer.write(f"{text}\n".encode())
+    write([f"{text}\n".encode()], output)

@@ -72,7 +72,7 @@ class Connection:
             for name, value in (query or {}).items()
             if value is not None
         }
-        body = None if json is None else _encode(json)
+        body = None if json is None else encode_json(json)
         if body or file:
             media_type = "application/octet-stream" if file else "application/json"
             headers = {"Content-Type": media_type, **(headers or {})}
@@ -162,7 +162,7 @@ def _parse_url(text: str) -> httpx.URL:
     raise InvalidOptions(f"give the server's URL in full, as in {DEFAULT_URL}")
 
 
-def _encode(body: object) -> bytes:
+def encode_json(body: object) -> bytes:
     try:
         # numpy's arrays and numbers have `tolist`.
         return to_json(body, fallback=lambda value: value.tolist())

@@ -12,7 +12,7 @@ import httpx
 from everspan.api.schemas import answers
 from everspan.api.schemas.jobs import Waiting
 from everspan.api.schemas.miners import Miner
-from everspan.client.connection import Connection, Schema, miner_path
+from everspan.client.connection import Connection, Schema, encode_json, miner_path
 from everspan.client.pages import Page, Pages
 from everspan.engine.queries.notation import PatternLike, parse_pattern
 from everspan.errors import EverspanError
@@ -78,9 +78,10 @@ class Reads:
         return self._pages(answers.ChangePage, dataset, miner, "changes", **query)
 
     def next_items(
-        self, dataset: str, miner: str, history: PatternLike, **query: Any
+        self, dataset: str, miner: str, history: PatternLike, times: Any = None, **query: Any
     ) -> Pages[answers.NextItemPage, answers.NextItem]:
-        """The likeliest items after these events."""
+        """The likeliest items after these events. A miner with limits in time needs `times`."""
+        query["times"] = None if times is None else encode_json(times).decode()
         query["history"] = _as_json(history)
         return self._pages(answers.NextItemPage, dataset, miner, "next", **query)
 

@@ -8,8 +8,8 @@ from pytest import approx
 
 import everspan
 from everspan.engine.queries import rules as rules_module
-from everspan.errors import LimitExceeded
-from tests import naive
+from everspan.errors import InvalidOptions, LimitExceeded
+from tests import histories, naive
 from tests.engine.queries.cases import SEEDS, draw_case, draw_pattern, falling
 
 
@@ -76,43 +76,97 @@ def confidence(mined, pattern):
     return mined.support(pattern) / mined.support(naive.prefix(pattern))
 
 
-def naive_next_items(mined, history):
-    kept = {n: mined.options[n] for n in ("exclude", "collapse_repeats") if n in mined.options}
-    limits = {n: mined.options.get(n) for n in ("max_gap", "max_span")}
-    (seen,) = naive.view(naive.Dataset("certain", {"sequences": [{"events": history}]}), **kept)
+TIME_LIMITS = ("min_interval", "max_interval", "max_duration")
+
+
+def naive_next_items(mined, history, times=None):
+    """Tries each item as the next event, at once and as soon after each event as is allowed."""
+    options = {n: value for n, value in mined.options.items() if not n.startswith("window")}
+    record = {"events": history, "times": times} if times else {"events": history}
+    if not times:
+        options = {n: options[n] for n in options.keys() - {"session_gap", *TIME_LIMITS}}
+    seen = naive.view(naive.Dataset("certain", {"sequences": [record]}), **options)[-1]
+    timings = [None]
+    if times and seen.times:
+        now, pause = max(map(naive.time_of, times)), naive.duration_of(options.get("min_interval"))
+        instant = 1 if isinstance(times[0], str) else 0.001
+        moments = {now + instant, *(naive.elapsed(-time, pause or 0) for time in seen.times)}
+        timings = [(*seen.times, moment) for moment in moments if moment > now]
     ranked = []
-    for pattern in mined.frequent:
-        if len(pattern[-1]) == 1:
-            found = naive.occurrences((*seen.events, pattern[-1]), pattern, **limits)
-            if ends := [(-1, *at)[-2] for at in found if at[-1] == len(seen.events)]:
-                measures = max(ends), naive.length(pattern), confidence(mined, pattern)
-                ranked.append((*map(falling, (*measures, mined.support(pattern))), pattern))
+    for pattern in (pattern for pattern in mined.frequent if len(pattern[-1]) == 1):
+        ends = [
+            (-1, *at)[-2]
+            for timing in timings
+            for at in naive.occurrences((*seen.events, pattern[-1]), pattern, timing, **options)
+            if at[-1] == len(seen.events)
+        ]
+        if ends:
+            measures = max(ends), naive.length(pattern), confidence(mined, pattern)
+            ranked.append((*map(falling, (*measures, mined.support(pattern))), pattern))
     best = {}
     for *_, pattern in sorted(ranked):
         best.setdefault(pattern[-1][0], (pattern[:-1], approx(confidence(mined, pattern))))
     return [(item, *basis) for item, basis in best.items()]
 
 
-def test_next_items():
+def next_items(result, *history):
+    return [(n.item, n.after, n.confidence) for n in result.next_items(*history)]
+
+
+def test_next_items_after_a_history_without_times():
     for seed in SEEDS:
         mined, result, *_ = draw_case(seed)
         random = Random(seed)
-        for history in [(), *(draw_pattern(random, 6) for _ in range(4))]:
-            found = [(n.item, n.after, n.confidence) for n in result.next_items(history)]
-            assert found == naive_next_items(mined, history), (seed, history)
+        for history in [(), *(draw_pattern(random, most) for most in (1, 6, 6, 6, 16))]:
+            if len(history) > 1 and mined.options.keys() & TIME_LIMITS:
+                with pytest.raises(InvalidOptions, match=r"times: the miner has m.._(int|dur)"):
+                    result.next_items(history)
+            else:
+                assert next_items(result, history) == naive_next_items(mined, history), seed
 
 
-def test_a_history_is_followed_from_word_to_word():
-    for seed in SEEDS:
-        mined, result, *_ = draw_case(seed)
+@pytest.mark.parametrize("time_kind", ["number", "date"])
+def test_next_items_after_a_history_with_times(time_kind):
+    for seed in range(120):
         random = Random(seed)
-        filler = [(f"other {number}",) for number in range(random.randint(45, 53))]
-        history = (*draw_pattern(random, 2), *filler, *draw_pattern(random, 9))
-        found = [(n.item, n.after, n.confidence) for n in result.next_items(history)]
-        assert found == naive_next_items(mined, history), (seed, history)
+        shape = histories.Shape(time_kind=time_kind, items=3, events=8)
+        options = histories.draw_options(random, shape)
+        records = [histories.draw_record(random, shape, 10) for _ in range(10)]
+        mined = naive.mine(naive.Dataset("certain", {"sequences": records}), **options)
+        result = everspan.mine(records, **options)
+        for record in (histories.draw_record(random, shape, 10) for _ in range(5)):
+            if all(record["events"]):
+                history = record["events"], record["times"]
+                assert next_items(result, *history) == naive_next_items(mined, *history), seed
 
 
-@pytest.mark.parametrize("pause", [*range(50, 55), 500])
+@pytest.mark.parametrize(
+    ("limits", "times", "after"),
+    [
+        ({"max_interval": 5}, [0, 5, 9], "ab"),
+        ({"max_interval": 5}, [0, 6, 9], "b"),
+        ({"max_interval": 5}, [0, 5, 10], ""),
+        ({"min_interval": 2}, [0, 1, 2], "b"),
+        ({"max_duration": 9}, [0, 5, 8], "ab"),
+        ({"max_duration": 9}, [0, 5, 9], "b"),
+        ({"max_duration": 9, "min_interval": 2}, [0, 7, 8], "ab"),
+        ({"max_duration": 9, "min_interval": 2}, [0, 8, 8], "b"),
+        ({"session_gap": 5}, [0, 6, 7], "b"),
+    ],
+)
+def test_the_next_event_must_still_be_able_to_come_in_time(limits, times, after):
+    result = everspan.mine([{"events": list("abc"), "times": [0, 2, 4]}], min_count=1, **limits)
+    (found,) = (n for n in result.next_items(["a", "b", "other"], times) if n.item == "c")
+    assert found.after == naive.pattern_of(after)
+
+
+def test_a_history_needs_the_kind_of_times_of_the_data():
+    dated = [{"events": ["a"], "times": ["2026-03-01"]}]
+    with pytest.raises(InvalidOptions, match="times: give dates"):
+        everspan.mine(dated, min_count=1, max_interval="1h").next_items(["a"], [5])
+
+
+@pytest.mark.parametrize("pause", [1, 500])
 @pytest.mark.parametrize("slack", [None, 0, -1])
 def test_the_start_of_a_long_history_counts(pause, slack):
     max_gap = None if slack is None else pause + 1 + slack

@@ -1,13 +1,17 @@
 """Queries on what the engine itself mines, and on inputs of awkward shapes."""
 
+import pickle
+from dataclasses import astuple
 from random import Random
 
 import polars as pl
+import pytest
 
 import everspan
 from everspan.engine.data import Dataset
 from everspan.engine.miner import DatasetMiner
 from everspan.engine.queries.history import pattern_in
+from everspan.errors import InvalidOptions
 from everspan.options import MiningOptions
 from everspan.result import Result
 from tests import histories
@@ -28,6 +32,27 @@ def test_one_pattern_of_a_state_is_as_in_its_whole_table():
         drawn = [draw_pattern(random) for _ in range(10)]
         for pattern in [(), *drawn, *(found.pattern for found in result[-5:])]:
             assert pattern_in(state, options, pattern) == result.get(pattern), (seed, pattern)
+
+
+def test_a_miner_gives_a_pattern_at_the_versions_that_it_retains():
+    miner = everspan.Miner(min_count=2, min_length=2, retained_versions=3)
+    for events in (["z"], [1, "b"], [1, "b"]):
+        miner.append([events])
+        miner.refresh()
+    miner = pickle.loads(pickle.dumps(miner))
+    miner.append([[1, "b"]])
+    miner.append([["c"]])
+    assert list(map(astuple, miner.history([1, "b"]))) == [
+        (2, 2, 2, None, None),
+        (3, 3, 2, 2, 2 / 3),
+        (5, 5, 2, 3, 3 / 5),
+    ]
+    for other in ([], ["b"], ["unknown"]):
+        assert [at.support for at in miner.history(other)] == [None] * 3
+    with pytest.raises(InvalidOptions, match="retained_versions"):
+        everspan.Miner(min_count=1).history(["a"])
+    with pytest.raises(InvalidOptions, match="retained_versions"):
+        everspan.Miner(min_count=1, retained_versions=-1)
 
 
 def test_patterns_a_thousand_deep():

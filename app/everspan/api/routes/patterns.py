@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Depends
 from fastapi.responses import StreamingResponse
 
-from everspan.api.dependencies import MINER_PATH, PENDING, ServiceDep
+from everspan.api.dependencies import MINER_PATH, PENDING, DatasetName, ServiceDep
 from everspan.api.problems import problems
 from everspan.api.reads import Read, reading
 from everspan.api.routing import new_router
@@ -21,7 +21,7 @@ from everspan.api.schemas.questions import (
     PatternsQuestion,
     RulesQuestion,
 )
-from everspan.engine.queries.notation import pattern_from_json
+from everspan.engine.queries.notation import pattern_from_json, times_from_json
 from everspan.errors import InvalidOptions
 from everspan.formats.exports import MEDIA_TYPES, export
 from everspan.service import answers, results
@@ -30,7 +30,6 @@ router = new_router("patterns", MINER_PATH)
 router.responses |= PENDING | problems(404, 409, 410)
 
 _FILE = {"schema": {"type": "string", "format": "binary"}}
-_MEASURES = ("pattern", "support", "relative_support", "probability", "variance")
 
 
 @router.get("/patterns")
@@ -56,12 +55,14 @@ def get_boundary(
 )
 def export_patterns(
     read: Annotated[Read[ExportQuestion], Depends(reading(ExportQuestion))],
+    dataset: DatasetName,
 ) -> StreamingResponse:
     """All the patterns that pass the filters, as a file."""
     question, published = read.question, read.published
     found = answers.patterns(published, question, boundary=question.boundary)
     version = published.revision.version
-    name = f"{'boundary' if question.boundary else 'patterns'}-v{version}.{question.format}"
+    content = "boundary" if question.boundary else "patterns"
+    name = f"{dataset}-{content}-v{version}.{question.format}"
     return StreamingResponse(
         export(found.table, found[: question.limit].rows, question.format),
         media_type=MEDIA_TYPES[question.format],
@@ -86,8 +87,9 @@ def get_next_items(
     read: Annotated[Read[NextQuestion], Depends(reading(NextQuestion))],
 ) -> out.NextItemPage:
     """The likeliest items after a history: first by the most recent and longest part of it."""
-    history = pattern_from_json(read.question.history)
-    return out.NextItemPage(**read.page(answers.result_of(read.published).next_items(history)))
+    history, times = pattern_from_json(read.question.history), times_from_json(read.question.times)
+    found = answers.result_of(read.published).next_items(history, times)
+    return out.NextItemPage(**read.page(found))
 
 
 @router.get("/children")
@@ -110,7 +112,7 @@ def get_evidence(
     pattern = pattern_from_json(read.question.pattern)
     with answers.evidence(service, read.published, pattern) as found:
         page = read.page(found.matches)
-        answer = out.Evidence(**page | _fields(found, *_MEASURES, "time_kind", "steps"))
+        answer = out.Evidence(**page | _fields(found, *found.MEASURES, "time_kind", "steps"))
         if read.question.records:
             for match, record in zip(answer.items, page["items"].records(), strict=True):
                 match.record = record
@@ -125,7 +127,7 @@ def get_distribution(
     pattern = pattern_from_json(read.question.pattern)
     with answers.evidence(service, read.published, pattern) as found:
         spread = {"first": found.distribution.first, "masses": found.distribution.masses.tolist()}
-        return out.Distribution(**read.envelope | _fields(found, *_MEASURES) | spread)
+        return out.Distribution(**read.envelope | _fields(found, *found.MEASURES) | spread)
 
 
 @router.get("/changes")

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from everspan.api.dependencies import Freshness
 from everspan.api.schemas.base import LARGEST_NUMBER
-from everspan.engine.queries.notation import pattern_from_json
+from everspan.engine.queries.notation import pattern_from_json, times_from_json
 from everspan.formats.options import ExportFormat
 from everspan.query_options import ChangeQuery, PatternFilter, PatternQuery, RuleQuery
 
@@ -18,7 +18,13 @@ def _check_pattern(text: str) -> str:
     return text
 
 
+def _check_times(text: str) -> str:
+    times_from_json(text)
+    return text
+
+
 PatternJson = Annotated[str, AfterValidator(_check_pattern), Field(examples=['[["a","d"],"b"]'])]
+TimesJson = Annotated[str, AfterValidator(_check_times), Field(examples=["[0,30]"])]
 Limit = Annotated[int, Field(ge=1, le=MAX_PAGE)]
 
 
@@ -48,6 +54,8 @@ class RulesQuestion(RuleQuery, PatternFilter, Paging):
 class NextQuestion(Paging):
     history: PatternJson = "[]"
     """The events so far, as a JSON list."""
+    times: TimesJson | None = None
+    """The time of each, as a JSON list. A miner with limits in time needs them."""
 
 
 class ChildrenQuestion(Paging):

@@ -51,14 +51,15 @@ def _key(item: int, joined: bool) -> int:
 
 
 @inlined
-def _table_of(children: Children, node: int) -> tuple[int, int]:
+def table_of(children: Children, node: int) -> tuple[int, int]:
+    """Where the entries of a node's children begin and end."""
     return children.starts[unsigned(node + 1)], children.starts[unsigned(node + 2)]
 
 
 @inlined
 def _slot(children: Children, node: int, key: int) -> int:
     """Where this key is, or would go, among the children of a node that has some."""
-    start, end = _table_of(children, node)
+    start, end = table_of(children, node)
     slot = unsigned(start + ((key * _GOLDEN_RATIO & 0xFFFFFFFF) * (end - start) >> 32))
     while children.entries[slot] >> NODE_BITS != key and children.entries[slot] != EMPTY:
         slot = unsigned(slot + 1 if slot + 1 < end else start)
@@ -70,7 +71,7 @@ def child(children: Children, node: int, item: int, joined: bool) -> int:
     """The node of this pattern with one more item, or `MISSING`."""
     if node == MISSING:
         return MISSING
-    start, end = _table_of(children, node)
+    start, end = table_of(children, node)
     if start == end:
         return MISSING
     entry = children.entries[_slot(children, node, _key(item, joined))]

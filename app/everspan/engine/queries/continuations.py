@@ -1,27 +1,24 @@
 """What comes next: the children of a pattern, and the likeliest items after a history."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
-from everspan.engine.arrays import Bools, Floats, Ints, Longs
-from everspan.engine.compiler import inlined, kernel
+from everspan.engine.arrays import Floats, Ints
 from everspan.engine.queries.children import ROOT
+from everspan.engine.queries.corpus import Corpus
 from everspan.engine.queries.index import PatternIndex
-from everspan.engine.queries.notation import Events, TextEvents, item_text, pattern_text
+from everspan.engine.queries.notation import Events, item_text, pattern_text
 from everspan.engine.queries.order import Column, first_rows
+from everspan.engine.queries.parts import extensions
 from everspan.engine.queries.patterns import describe
 from everspan.engine.queries.selection import Listing, Selection
 from everspan.engine.queries.spelling import patterns_of
+from everspan.engine.sequences import Batch
 from everspan.engine.table import PatternTable
-from everspan.options import MiningOptions
-
-_WORD_EVENTS = 53
-"""A history is read this many events at a time, as the bits of a number that a float can hold."""
-_NOWHERE = -1
+from everspan.errors import InvalidOptions
+from everspan.options import TIME_CONSTRAINTS, MiningOptions
 
 
 @dataclass(slots=True)
@@ -106,15 +103,12 @@ class NextItems(Listing[NextItem]):
     the list starts with what the whole history suggests, and backs off to what is merely common.
     """
 
-    def __init__(self, index: PatternIndex, history: TextEvents) -> None:
+    def __init__(self, index: PatternIndex, history: Batch) -> None:
+        """`history` is one record of certain data."""
         self._table = table = index.table
-        events = _as_seen(history, index.options)
-        max_gap = min(index.options.max_gap or len(events), len(events))
-        last_end = _last_ends(index, events, max_gap)
-        recency = last_end.take(table.parent)
-        is_near = recency >= len(events) - max_gap
-        nodes = np.flatnonzero((is_near & ~table.joined) | (table.parent == ROOT)).astype(np.int32)
-        confidence = np.zeros(len(recency))
+        now = float(history.records.time.max()) if len(history.records.time) else 0.0
+        nodes, recency = extensions(index, _as_seen(history, index.options), now)
+        confidence = np.empty(len(recency))
         confidence[nodes] = _confidence(table, nodes)
         columns: list[Column] = [recency, table.length, confidence, table.support]
         nodes = first_rows(nodes, columns, len(nodes), index.in_pattern_order)
@@ -140,65 +134,17 @@ def _confidence(table: PatternTable, nodes: Ints) -> Floats:
     return np.minimum(1.0, table.support[nodes] / before)
 
 
-def _as_seen(history: TextEvents, options: MiningOptions) -> TextEvents:
-    """The events of the history as the miner would see them, that can bear on the next one."""
-    kept = (tuple(item for item in event if item not in options.exclude) for event in history)
-    events = [event for event in kept if event]
-    if options.collapse_repeats:
-        events = [event for event, _ in groupby(events)]
-    reach = len(events) if options.max_span is None else options.max_span
-    return tuple(events[max(0, len(events) - reach) :])
-
-
-def _last_ends(index: PatternIndex, events: TextEvents, max_gap: int) -> Ints:
-    """By node, the last event at which its pattern can end, or `_NOWHERE`."""
-    table = index.table
-    # The spare places at the end stand for the root, and take the bits of unknown items.
-    last_end = np.full(len(table.parent) + 1, _NOWHERE, np.int32)
-    item_events = np.zeros(len(table.items) + 1, np.int64)
-    ends = np.empty(len(table.parent), np.int64)
-    for first in range(0, len(events), _WORD_EVENTS):
-        codes = [index.encode(event) for event in events[first : first + _WORD_EVENTS]]
-        for place, event in enumerate(codes):
-            item_events[event] |= 1 << place
-        _follow(table.parent, table.item, table.joined, item_events, first, max_gap, ends, last_end)
-        item_events[np.concatenate(codes)] = 0
-    return last_end
-
-
-@kernel
-def _follow(
-    parent: Ints,
-    item: Ints,
-    joined: Bools,
-    item_events: Longs,
-    first: int,
-    max_gap: int,
-    ends: Longs,
-    last_end: Ints,
-) -> None:
-    """`ends` gets a bit for each of the events from `first` on at which a pattern can end."""
-    for node in range(len(parent)):
-        prefix, found = parent[node], item_events[item[node]]
-        if found and joined[node]:
-            found &= ends[prefix]
-        elif found and prefix != ROOT:
-            reachable = _within_gap(ends[prefix], min(max_gap, _WORD_EVENTS))
-            if last_end[prefix] != _NOWHERE:
-                in_reach = last_end[prefix] + max_gap + 1 - first
-                reachable |= (1 << min(max(in_reach, 0), _WORD_EVENTS)) - 1
-            found &= reachable
-        ends[node] = found
-    for node in range(len(parent)):
-        if ends[node]:
-            last_end[node] = first + math.frexp(float(ends[node]))[1] - 1
-
-
-@inlined
-def _within_gap(events: int, max_gap: int) -> int:
-    reachable, covered = events << 1, 1
-    while events and covered < max_gap:
-        shift = min(covered, max_gap - covered)
-        reachable |= reachable << shift
-        covered += shift
-    return reachable
+def _as_seen(history: Batch, options: MiningOptions) -> Corpus:
+    """A history without times is taken as one session. One event has no intervals to limit."""
+    ignored = ["window_duration", "window_sequences"]
+    if not history.time_kind:
+        ignored += ["session_gap", *TIME_CONSTRAINTS]
+        limit = next((name for name in TIME_CONSTRAINTS if getattr(options, name) is not None), "")
+        if limit and history.records.event.any():
+            raise InvalidOptions(f"times: the miner has {limit}, so give the time of each event")
+    options = options.model_copy(update=dict.fromkeys(ignored) | {"method": "exact"})
+    try:
+        return Corpus.of_batch(history, options)
+    except InvalidOptions:
+        kind = "numbers" if history.time_kind == "date" else "dates"
+        raise InvalidOptions(f"times: give {kind}, as in the miner's data") from None

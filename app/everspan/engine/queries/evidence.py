@@ -61,9 +61,21 @@ class Distribution:
     first: int
     masses: Floats
 
+    def __str__(self) -> str:
+        """Without the supports whose probability would show as 0."""
+        tails = self.masses[::-1].cumsum()[::-1]
+        lines = [
+            f"{self.first + place:>9,} {self.masses[place]:>12.6f} {tails[place]:>9.6f}"
+            for place in np.flatnonzero(self.masses.round(6))
+        ]
+        return "\n".join(["  support  probability  at least", *lines])
+
 
 class Evidence:
     """A pattern's support, the drop-off along it, and the sequences that contain it."""
+
+    MEASURES = ("pattern", "support", "relative_support", "probability", "variance")
+    """What it has in common with a mined pattern."""
 
     def __init__(self, corpus: Corpus, pattern: TextEvents, min_count: int) -> None:
         if not pattern:

@@ -1,19 +1,39 @@
-"""One pattern in a stored state, without the cost of making a table of all the others."""
+"""One pattern at earlier versions."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from everspan.engine.queries.children import ROOT, scan_for
+from everspan.engine.queries.index import PatternIndex
 from everspan.engine.queries.notation import TextEvents
 from everspan.engine.queries.patterns import Pattern, describe
 from everspan.engine.state import MiningState
+from everspan.engine.table import PatternTable
 from everspan.engine.tree import JOINED
 from everspan.options import MiningOptions
 
 
+@dataclass(slots=True)
+class PatternAtVersion:
+    version: int
+    sequences: int
+    min_count: int
+    support: int | float | None
+    """None if it was not among the patterns then."""
+    relative_support: float | None
+
+
+def pattern_at(
+    version: int, table: PatternTable, options: MiningOptions, pattern: TextEvents
+) -> PatternAtVersion:
+    found = _result(table, PatternIndex(table, options).find_once(pattern))
+    measures = (found.support, found.relative_support) if found else (None, None)
+    return PatternAtVersion(version, table.sequences, table.min_count, *measures)
+
+
 def pattern_in(state: MiningState, options: MiningOptions, pattern: TextEvents) -> Pattern | None:
-    """The pattern with its support, or None if it is not among the state's results."""
+    """The pattern if it is among the state's results, without making a table of the others."""
     try:
         keys = [
             2 * state.items.index(text) + JOINED * (place > 0)
@@ -34,5 +54,8 @@ def pattern_in(state: MiningState, options: MiningOptions, pattern: TextEvents) 
         for name, array in state.arrays.items()
     }
     arrays["parent"] = np.arange(ROOT, len(path) - 1, dtype=np.int32)
-    table = replace(state, arrays=arrays).patterns(options)
-    return next(iter(describe(table, table.rows[table.rows == len(path) - 1])), None)
+    return _result(replace(state, arrays=arrays).patterns(options), len(path) - 1)
+
+
+def _result(table: PatternTable, node: int) -> Pattern | None:
+    return next(iter(describe(table, table.rows[table.rows == node])), None)

@@ -14,6 +14,7 @@ PatternLike = Any
 """Events, each an item or a collection of items. One item alone is a pattern too."""
 
 _JSON_PATTERN = TypeAdapter(list[str | int | list[str | int]], config={"defer_build": True})
+_JSON_TIMES = TypeAdapter(list[int | float | str], config={"defer_build": True})
 
 
 def pattern_text(pattern: Sequence[Sequence[Hashable]]) -> str:
@@ -59,3 +60,12 @@ def pattern_from_json(text: str) -> TextEvents:
             'write a JSON list of events, each an item or a list of items: [["a","d"],"b"]'
         ) from None
     return parse_pattern(events)
+
+
+def times_from_json(text: str | None) -> list[int | float | str] | None:
+    try:
+        return None if text is None else _JSON_TIMES.validate_json(text, strict=True)
+    except ValidationError:
+        raise InvalidOptions(
+            'write the times as a JSON list: [0,30] or ["2026-03-01T10:00:00Z"]'
+        ) from None
