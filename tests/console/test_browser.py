@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from everspan.service.keys import create_key
 from everspan.store.database import connect
-from tests.processes import Server
+from tests.processes import PATIENCE, Server
 
 MARKUP = "<img src=x onerror=alert(1)>"
 VISITS = {
@@ -134,7 +134,7 @@ def test_an_unclear_file_is_asked_about_before_anything_is_stored(page, server):
 def test_a_file_is_added_once_though_its_answer_is_lost(page, server, seed, refusals):
     miner = seed([{"events": ["a", "b"]}], min_count=1)
     dataset = miner.removesuffix("/miners/all")
-    call(server, "GET", f"{miner}/patterns")
+    assert call(server, "GET", f"{miner}/patterns", params={"wait": PATIENCE})["version"] == 1
 
     def lose_answer(route):
         route.fetch()
@@ -165,6 +165,39 @@ def test_repetitive_data_gets_a_first_miner_that_finishes(page, server, refusals
     expect(page.locator("a.pattern")).to_have_count(100)
 
 
+def test_the_search_for_a_threshold_is_cancelled(page, server):
+    held = []
+    page.route("**/miners/patterns/patterns?limit=1", lambda route: held.append(route))
+    page.goto("/#/import")
+    choose_file(page, "impatient.txt", "a b\na b\n")
+    press(page, "Import and find patterns")
+    press(page, "Cancel")
+    expect(page.get_by_text("The data is kept")).to_be_visible()
+    assert call(server, "GET", "/datasets/impatient/miners")["items"] == []
+
+    page.get_by_label("Threshold").fill("100")
+    press(page, "Import and find patterns")
+    expect(support_of(page, "a", "b")).to_have_text("2")
+
+
+def test_what_follows_a_pattern_within_limits_in_time(page, seed):
+    visit = {"events": ["a", ["b", "c"], "d", "e"], "times": [0, 1, 2, 9]}
+    miner = seed([visit], min_count=1, max_interval=1)
+    page.goto(f"/#{miner}/pattern?pattern={quote(json.dumps(['a', 'b']))}")
+    expect(card(page, "Likely next").get_by_role("link")).to_have_text(["d"])
+
+
+def test_an_export_carries_the_key(page, shop):
+    page.add_init_script("sessionStorage.setItem('everspan-key', 'any')")
+    page.goto(f"/#{shop}/patterns?kind=maximal")
+    page.get_by_text("Export", exact=True).click()
+    whole = re.compile(r"/export\?(?!.*limit)")
+    with page.expect_request(whole) as request, page.expect_download() as download:
+        press(page, "JSON Lines")
+    assert request.value.headers["authorization"] == "Bearer any"
+    assert json.loads(Path(download.value.path()).read_text())["support"] == 2
+
+
 def test_filters_work_by_keyboard_and_hold_for_a_reload_and_an_export(page, shop):
     page.goto(f"/#{shop}")
     page.get_by_role("radio", name="Maximal").press("Space")
@@ -180,6 +213,8 @@ def test_filters_work_by_keyboard_and_hold_for_a_reload_and_an_export(page, shop
     page.get_by_text("Export", exact=True).click()
     with page.expect_download() as download:
         press(page, "JSON Lines")
+    assert "/export?" in download.value.url, "a link is saved as it arrives, unlike a blob"
+    assert download.value.suggested_filename == f"{shop.split('/')[2]}-patterns-v1.jsonl"
     lines = Path(download.value.path()).read_text().splitlines()
     assert [json.loads(line)["support"] for line in lines] == [3, 2]
 
@@ -210,7 +245,8 @@ def test_a_failed_miner_says_why_and_can_be_mended(page, seed, refusals):
     expect(page.locator("a.pattern")).to_have_count(7)
 
 
-def test_schedules_are_added_and_removed_and_a_miner_is_deleted(page, server, shop):
+def test_schedules_are_added_and_removed_and_a_miner_is_deleted(page, server, shop, refusals):
+    refusals.add(404)  # The page may look at the miner once more while it is being deleted.
     page.goto(f"/#{shop}/jobs")
     page.get_by_label("When, as cron").fill("30 2 * * *")
     press(page, "Add the schedule")

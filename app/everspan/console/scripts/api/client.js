@@ -72,7 +72,7 @@ function send(method, path, credentials, options) {
     signal?.throwIfAborted();
     const call = new XMLHttpRequest();
     const abort = () => call.abort();
-    call.open(method, `v1/${path}${searchOf(query)}`);
+    call.open(method, addressOf(path, query));
     call.responseType = responseType;
     for (const [name, value] of Object.entries({ ...credentials, ...headers })) {
       call.setRequestHeader(name, value);
@@ -92,11 +92,11 @@ function send(method, path, credentials, options) {
   });
 }
 
-function searchOf(query = {}) {
+export function addressOf(path, query = {}) {
   const pairs = Object.entries(query)
     .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
     .filter(([, value]) => value != null);
-  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
+  return `v1/${path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
 }
 
 async function toError({ status, body }) {

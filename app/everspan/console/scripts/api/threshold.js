@@ -10,15 +10,16 @@ const SHORT_LENGTH = 3;
 
 const THRESHOLDS = ["min_support", "min_count", "top_k"];
 
-/** `onTrial(share)` is told of each threshold that is tried. */
-export async function createMiner(dataset, settings, onTrial) {
+/** `onTrial(share)` is told of each threshold that is tried. The signal ends the search. */
+export async function createMiner(dataset, settings, onTrial, signal) {
   const hasThreshold = THRESHOLDS.some((name) => settings[name] != null);
-  const found = hasThreshold ? {} : await findThreshold(dataset, settings, onTrial);
+  const found = hasThreshold ? {} : await findThreshold(dataset, settings, onTrial, signal);
+  signal.throwIfAborted();
   return post(`${datasetPath(dataset)}/miners`, { ...settings, ...found });
 }
 
 /** Tries run on a miner of the wanted name, so a taken name or a wrong option shows at once. */
-async function findThreshold(dataset, settings, onTrial) {
+async function findThreshold(dataset, settings, onTrial, signal) {
   const path = minerPath(dataset, settings.name);
   const { sequences } = await get(datasetPath(dataset));
   if (!sequences) throw new Error("This dataset has no sequences yet, so give a threshold.");
@@ -27,7 +28,7 @@ async function findThreshold(dataset, settings, onTrial) {
   const first = { min_support: SHARES[0], max_patterns: TOO_MANY_PATTERNS };
   await post(`${datasetPath(dataset)}/miners`, { ...settings, ...floor, ...first });
   try {
-    const share = await descend(path, floor.min_count, onTrial);
+    const share = await descend(path, floor.min_count, onTrial, signal);
     if (share) return { ...floor, min_support: share };
     const max_length = Math.max(SHORT_LENGTH, settings.min_length ?? 1);
     return { ...floor, min_support: SHARES[0], max_length };
@@ -37,12 +38,12 @@ async function findThreshold(dataset, settings, onTrial) {
 }
 
 /** The first share that gives enough patterns, or the last that does not give too many. */
-async function descend(path, leastCount, onTrial) {
+async function descend(path, leastCount, onTrial, signal) {
   let best = null;
   for (const share of SHARES) {
     onTrial(share);
     await patch(path, { min_support: share });
-    const result = await awaitResult(path);
+    const result = await awaitResult(path, signal);
     if (!result) break;
     best = share;
     if (result.total >= ENOUGH_PATTERNS || result.min_count <= leastCount) break;
@@ -51,9 +52,9 @@ async function descend(path, leastCount, onTrial) {
 }
 
 /** Null if there are too many patterns. */
-async function awaitResult(path) {
+async function awaitResult(path, signal) {
   try {
-    return (await requestResult(`${path}/patterns`, { query: { limit: 1 } })).body;
+    return (await requestResult(`${path}/patterns`, { query: { limit: 1 }, signal })).body;
   } catch (error) {
     if (error.cause === "too-many-patterns") return null;
     throw error;

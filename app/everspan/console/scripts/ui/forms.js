@@ -1,7 +1,7 @@
 /** Form controls, and running what a form or a button asks for. */
 
 import { fill, h } from "./dom.js";
-import { failure } from "./states.js";
+import { failure, notice } from "./states.js";
 
 let fieldsMade = 0;
 
@@ -75,7 +75,7 @@ export class Outcome {
         await action();
         this.show();
       } catch (error) {
-        this.show(failure(error));
+        this.show(error.name === "AbortError" ? notice("info", error.message) : failure(error));
       } finally {
         this.#isRunning = false;
         control.ariaBusy = null;

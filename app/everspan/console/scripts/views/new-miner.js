@@ -46,8 +46,24 @@ export async function newMinerView({ params, signal }) {
 
 /** Creates a miner, shows how the search for its threshold goes, and gives its link. */
 export async function startMiner(dataset, settings, outcome) {
-  const onTrial = (share) =>
-    outcome.show(progress(`Choosing a threshold: trying ${toPercentage(share)}% of the sequences`));
-  await createMiner(dataset, settings, onTrial).catch(rethrowWithLabels);
+  const search = new AbortController();
+  const label = h("span");
+  const cancel = h(
+    "button.button.small",
+    { type: "button", onclick: () => search.abort() },
+    "Cancel",
+  );
+  const running = h("div.running", progress(label), cancel);
+
+  function onTrial(share) {
+    label.textContent = `Choosing a threshold: trying ${toPercentage(share)}% of the sequences`;
+    // A click on Cancel is lost if the button is replaced while it is pressed.
+    if (!running.isConnected) outcome.show(running);
+  }
+
+  await createMiner(dataset, settings, onTrial, search.signal).catch((error) => {
+    if (error.name !== "AbortError") rethrowWithLabels(error);
+    throw new DOMException("Cancelled. The data is kept: give a threshold to go on.", "AbortError");
+  });
   return minerLink(dataset, settings.name);
 }

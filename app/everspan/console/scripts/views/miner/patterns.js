@@ -1,6 +1,7 @@
 /** A miner's patterns. The server filters and sorts, and the page holds only the rows in view. */
 
-import { requestResult } from "../../api/client.js";
+import { addressOf, requestResult } from "../../api/client.js";
+import { hasKey } from "../../api/key.js";
 import { patternAnchor } from "../../ui/chips.js";
 import { menu } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
@@ -13,6 +14,8 @@ import { FILTERS, filterBar, filteredOut, liveListing, sortSelect } from "./filt
 
 const EXPORTS = { csv: "CSV", jsonl: "JSON Lines", parquet: "Parquet", spmf: "SPMF" };
 const DOWNLOAD_PATIENCE = 60_000;
+/** In seconds. A link is not asked again after a 202. */
+const LONGEST_WAIT = 3600;
 
 export function patternsTab(miner, query) {
   const isBoundary = () => query.get("boundary") === "true";
@@ -86,12 +89,19 @@ export function noPatterns(miner, { sequences, min_count }) {
   return emptyState("patterns", "Nothing is frequent", reason, settings);
 }
 
-/** A plain link could not carry the API key. */
+/**
+ * Given a link, the browser writes the file to disk as it arrives. An empty export goes first, to
+ * wait for the result and show any refusal. A link cannot carry an API key, so then it is a blob.
+ */
 async function download(miner, query) {
-  const options = { query, responseType: "blob" };
-  const { body, header } = await requestResult(`${miner.path}/export`, options);
+  const path = `${miner.path}/export`;
+  const ask = (query) => requestResult(path, { query, responseType: "blob" });
+  await ask({ ...query, limit: 0 });
+  const link = addressOf(path, { ...query, wait: LONGEST_WAIT });
+  if (!hasKey()) return h("a", { href: link, download: "" }).click();
+  const { body, header } = await ask(query);
   const [, name] = header("Content-Disposition").match(/filename="(.+)"/);
   const href = URL.createObjectURL(body);
-  h("a", { href, download: `${miner.dataset.name}-${name}` }).click();
+  h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_PATIENCE);
 }

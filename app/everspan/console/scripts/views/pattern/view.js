@@ -14,6 +14,8 @@ import { funnel, statistics } from "./funnel.js";
 import { matchList } from "./matches.js";
 
 const NEXT_ITEMS = 5;
+const MOST_CHILDREN = 1000;
+const TIME_LIMITS = ["min_interval", "max_interval", "max_duration"];
 const MEASURES = [
   ["relative_support", "Share"],
   ["support", "Number"],
@@ -40,10 +42,21 @@ export function patternTab(miner, query) {
   miner.onResult(() => matches.refresh());
 
   const steps = { title: "Drop-off by step", hint: "How many sequences get this far." };
+  // A pattern has no times, so under limits in time it cannot stand for a history.
+  const isTimed = TIME_LIMITS.some((name) => miner.state[name] != null);
   const next = {
     title: "Likely next",
-    hint: "What follows this pattern, or a shorter one with its last step.",
+    hint: isTimed
+      ? "What follows this pattern within the miner's limits in time."
+      : "What follows this pattern, or a shorter one with its last step.",
   };
+  const suggestions = isTimed
+    ? live("children", { pattern: json, limit: MOST_CHILDREN }, ({ items }) =>
+        nextTable(miner, pattern, asSuggestions(pattern, items)),
+      )
+    : live("next", { history: json, limit: NEXT_ITEMS }, ({ items }) =>
+        nextTable(miner, pattern, items),
+      );
   const spread = {
     title: "Distribution of support",
     hint: "How likely each support is. The coloured part reaches the threshold.",
@@ -61,12 +74,7 @@ export function patternTab(miner, query) {
       "div.columns",
       miner.isUncertain && card(spread, live("distribution", { pattern: json }, distributionChart)),
       live("history", { pattern: json }, ({ items }) => historyCard(items, query)),
-      card(
-        next,
-        live("next", { history: json, limit: NEXT_ITEMS }, ({ items }) =>
-          nextTable(miner, pattern, items),
-        ),
-      ),
+      card(next, suggestions),
     ),
     card({ title: "Matching sequences", hint: "The earliest match is marked." }, matches.element),
   ];
@@ -89,6 +97,11 @@ function historyCard(points, query) {
     fill(chart, historyChart(points, measure()));
   });
   return card({ title, hint: "The line breaks where it was not frequent.", actions }, chart);
+}
+
+function asSuggestions(after, children) {
+  const later = children.filter(({ joined }) => !joined);
+  return later.slice(0, NEXT_ITEMS).map((child) => ({ ...child, after }));
 }
 
 function nextTable(miner, pattern, suggestions) {
