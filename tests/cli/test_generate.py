@@ -4,13 +4,11 @@ import json
 import pytest
 
 from everspan import generators
-from everspan.cli import main
+from tests.commands import outcome
 
 
 def generate(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(["generate", *map(str, arguments)])
-    return stop.value.code
+    return outcome("generate", *arguments)
 
 
 def test_the_letters_of_the_paper_set_the_sizes(capsys):

@@ -8,7 +8,7 @@ import sys
 import polars as pl
 import pytest
 
-from everspan.cli import create_app, main
+from everspan.cli import create_app
 from everspan.cli.options import FLAGS
 from everspan.cli.progress import compile_notice, progress_bar
 from everspan.engine.compiler import step
@@ -16,6 +16,7 @@ from everspan.engine.progress import Progress
 from everspan.formats.options import ReadOptions
 from everspan.options import MiningOptions
 from tests import naive
+from tests.commands import outcome
 
 SEQUENCES = [[["a"], ["b", "c"], ["a"]], [["a"], ["c"], ["b"]], [["b", "c"], ["a"]]]
 SPMF = "a -1 b c -1 a -1 -2\na -1 c -1 b -1 -2\nb c -1 a -1 -2\n"
@@ -28,9 +29,7 @@ def mine(tmp_path, monkeypatch, capsys):
     (tmp_path / "data.spmf").write_text(SPMF)
 
     def run(arguments):
-        with pytest.raises(SystemExit) as exit:
-            main(["mine", *arguments.split()])
-        return exit.value.code, capsys.readouterr().out
+        return outcome("mine", *arguments.split()), capsys.readouterr().out
 
     return run
 

@@ -4,6 +4,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.processes import eventually
 
+AB = {"a": 2, "b": 2, "ab": 2}
+"""The supports that two sequences `ab` give."""
+
 
 def create(client, dataset):
     """A dataset with a miner named `m`."""

@@ -6,30 +6,24 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from everspan.cli import main
 from everspan.cli.database import explained
 from everspan.errors import InvalidOptions
 from everspan.settings import Settings
+from tests.commands import outcome
 from tests.processes import run
 
 NOWHERE = "postgresql://me:hunter2@/db?host=/dev/null"
 
 
-def refusal(*arguments):
-    with pytest.raises(SystemExit) as stopped:
-        main([str(argument) for argument in arguments])
-    return stopped.value.code
-
-
 def test_a_folder_with_no_database_is_not_backed_up(tmp_path):
-    message = refusal("backup", tmp_path / "out", "--data-dir", tmp_path / "typo")
+    message = outcome("backup", tmp_path / "out", "--data-dir", tmp_path / "typo")
     assert "There is no database in" in message
     assert list(tmp_path.iterdir()) == []
 
 
 def test_a_wrong_setting_is_named(monkeypatch):
     monkeypatch.setenv("EVERSPAN_MAX_BODY_BYTES", "plenty")
-    assert "EVERSPAN_MAX_BODY_BYTES" in refusal("keys", "list")
+    assert "EVERSPAN_MAX_BODY_BYTES" in outcome("keys", "list")
 
 
 @pytest.mark.parametrize(
@@ -37,7 +31,7 @@ def test_a_wrong_setting_is_named(monkeypatch):
 )
 def test_a_misspelt_setting_is_refused(monkeypatch, tmp_path, typed, meant):
     monkeypatch.setenv(f"EVERSPAN_{typed}", "1")
-    assert f"Try EVERSPAN_{meant}." in refusal("keys", "list", "--data-dir", tmp_path)
+    assert f"Try EVERSPAN_{meant}." in outcome("keys", "list", "--data-dir", tmp_path)
 
 
 def test_variables_of_the_client_and_of_kubernetes_are_no_misspellings(monkeypatch):
@@ -49,7 +43,7 @@ def test_variables_of_the_client_and_of_kubernetes_are_no_misspellings(monkeypat
 
 def test_a_folder_is_never_taken_to_mean_the_database_of_the_url(tmp_path, monkeypatch):
     monkeypatch.setenv("EVERSPAN_DATABASE_URL", NOWHERE)
-    assert "different databases" in refusal("keys", "reset", "--data-dir", tmp_path)
+    assert "different databases" in outcome("keys", "reset", "--data-dir", tmp_path)
 
 
 def test_a_port_in_the_host_is_not_taken_for_a_network_address(database_url):
@@ -68,7 +62,7 @@ def test_a_database_of_another_program_is_left_alone(empty_database_url, monkeyp
     monkeypatch.setenv("EVERSPAN_DATABASE_URL", empty_database_url)
     with psycopg.connect(empty_database_url, autocommit=True) as connection:
         connection.execute("CREATE TABLE jobs ()")
-        assert '"jobs" already exists' in refusal("keys", "list")
+        assert '"jobs" already exists' in outcome("keys", "list")
         tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
         assert tables.fetchall() == [("jobs",)]
 
@@ -78,10 +72,10 @@ def test_a_backup_replaces_nothing_that_it_should_not(empty_database_url, tmp_pa
     monkeypatch.chdir(tmp_path)
     Path("old").write_text("the last good backup")
     os.mkfifo("pipe")
-    assert "holds nothing" in refusal("backup", "old")
-    assert "no folder typo" in refusal("backup", "typo/new")
+    assert "holds nothing" in outcome("backup", "old")
+    assert "no folder typo" in outcome("backup", "typo/new")
     for name in ("pipe", "-"):
-        assert "ordinary file" in refusal("backup", name)
+        assert "ordinary file" in outcome("backup", name)
     assert Path("old").read_text() == "the last good backup"
 
 
@@ -97,18 +91,18 @@ def test_a_malformed_url_is_not_quoted(start):
 
 def test_a_database_that_does_not_answer_is_named(monkeypatch):
     monkeypatch.setenv("EVERSPAN_DATABASE_URL", NOWHERE)
-    message = refusal("keys", "list")
+    message = outcome("keys", "list")
     assert "cannot be reached" in message and "hunter2" not in message
 
 
 def test_a_cut_archive_restores_nothing(database_url, empty_database_url, tmp_path, monkeypatch):
     whole, cut = tmp_path / "whole", tmp_path / "cut"
     monkeypatch.setenv("EVERSPAN_DATABASE_URL", database_url)
-    assert not refusal("backup", whole)
+    assert not outcome("backup", whole)
     cut.write_bytes(whole.read_bytes()[:-200])
     monkeypatch.setenv("EVERSPAN_DATABASE_URL", empty_database_url)
-    assert "Nothing was changed" in refusal("restore", cut)
-    assert not refusal("restore", whole)
+    assert "Nothing was changed" in outcome("restore", cut)
+    assert not outcome("restore", whole)
 
 
 def test_the_manual_lists_every_setting():

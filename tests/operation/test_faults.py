@@ -6,10 +6,9 @@ import psycopg
 import pytest
 
 from benchmarks.soak import soak
-from tests.operation.steps import append, create, metric, read, supports
+from tests.operation.steps import AB, append, create, metric, read, supports
 from tests.processes import Command, Server, eventually
 
-AB = {"a": 2, "b": 2, "ab": 2}
 IMPATIENT = {"worker_timeout_seconds": 2}
 
 

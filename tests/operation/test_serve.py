@@ -7,10 +7,9 @@ import stat
 
 import pytest
 
-from tests.operation.steps import append, create, metric, supports
+from tests.operation.steps import AB, append, create, metric, supports
 from tests.processes import Server, eventually, is_alive, postmaster, run
 
-AB = {"a": 2, "b": 2, "ab": 2}
 NOTICES = ("Made a new database", "Everspan is at")
 
 

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from everspan.errors import DamagedData
-from everspan.store.database import connect
+from everspan.store.database import connected
 from everspan.store.migrate import migrate
 from everspan.store.tables import metadata
 
@@ -27,9 +27,8 @@ def schema(url):
 
 
 def test_the_migrations_make_the_declared_schema(database_url, empty_database_url):
-    engine = connect(empty_database_url)
-    metadata.create_all(engine)
-    engine.dispose()
+    with connected(empty_database_url) as engine:
+        metadata.create_all(engine)
     assert schema(database_url) == schema(empty_database_url) != []
 
 
