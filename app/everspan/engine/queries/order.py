@@ -63,7 +63,7 @@ def sort_key(values: Column) -> Column:
 
 
 def _contenders(rows: Ints, column: Column, count: int) -> Ints:
-    """Some rows that include the first `count`: so many blocks each have one that is as high."""
+    """The rows that reach the `count`-th highest maximum of a block. The first are among them."""
     if len(rows) <= _BLOCK * count:
         return rows
     is_whole = len(rows) == len(column)
@@ -73,9 +73,10 @@ def _contenders(rows: Ints, column: Column, count: int) -> Ints:
     if values.dtype.kind == "f":
         bound -= 2 * TOLERANCE
     starts = _BLOCK * np.flatnonzero(highest >= bound)
-    places: Ints = np.add.outer(starts, np.arange(_BLOCK), dtype=np.int32).ravel()
-    places = places[(values.take(places, mode="clip") >= bound) & (places < len(values))]
-    return places if is_whole else rows.take(places)
+    places = np.add.outer(starts, np.arange(_BLOCK), dtype=np.int32).ravel()
+    is_high = (values.take(places, mode="clip") >= bound) & (places < len(values))
+    found: Ints = places[is_high] if is_whole else rows[places[is_high]]
+    return found
 
 
 def _falling(key: Column) -> Column:
