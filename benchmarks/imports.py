@@ -6,6 +6,7 @@ import threading
 import time
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import httpx
 import polars as pl
@@ -15,6 +16,8 @@ from benchmarks.files import write_log
 from benchmarks.runs import best_seconds, load_runs
 from benchmarks.service import call, fresh_page, served_patterns
 from tests.processes import Server
+
+ROUNDS = 5
 
 
 def import_file(client: httpx.Client, path: Path, **options: object) -> float:
@@ -42,18 +45,21 @@ def compare_csv(server: Server, folder: Path, rows: int, as_numbers: bool) -> No
     import_file(server.client, warm_up)
     # Looking for dates where there are none would only slow polars down.
     reading = partial(pl.read_csv, log, try_parse_dates=not as_numbers)
-    polars = best_seconds(lambda: reading().sort("id", "time"), 1)
-
     memory, done = [server.process.memory_info().rss], threading.Event()
     watcher = threading.Thread(target=watch_memory, args=(server.process, memory, done))
     watcher.start()
+    polars, ours = [], []
     try:
-        seconds = import_file(server.client, log)
+        for _ in range(ROUNDS):
+            polars.append(best_seconds(lambda: reading().sort("id", "time"), 1))
+            ours.append(import_file(server.client, log))
+            server.client.delete(f"/v1/datasets/{log.stem}").raise_for_status()
     finally:
         done.set()
     print(f"CSV of {rows:,} rows, {log.stat().st_size / 1e6:.0f} MB")
-    print(f"import: {seconds:.2f} s; the API's peak memory is {max(memory) / 1e6:.0f} MB")
-    print(f"polars: {polars:.2f} s; the import takes {seconds / polars:.2f}x")
+    for name, seconds in {"polars": polars, "import": ours}.items():
+        print(f"{name}: {median(seconds):.2f} s, from {min(seconds):.2f} to {max(seconds):.2f}")
+    print(f"{median(ours) / median(polars):.2f}x; the API's peak is {max(memory) / 1e6:.0f} MB")
 
 
 def watch_memory(process: psutil.Process, memory: list[int], done: threading.Event) -> None:

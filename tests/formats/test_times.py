@@ -146,6 +146,7 @@ def test_times_past_exact_numbers_are_refused(large):
 
 def test_numbers():
     assert times("-1.5", "1e3", " 2 ", "1,234.5") == [-1.5, 1000, 2, 1234.5]
+    assert times(*["07"] * 100, "1,5", "9")[-3:] == [7, 1.5, 9]
     assert times("1,5", "1.234", "1\u00a0234,5") == [1.5, 1234, 1234.5]
     assert times("1,234", decimal_mark="comma") == [1.234]
     assert times("1,234", decimal_mark="point") == [1234]
@@ -161,6 +162,7 @@ def test_time_zones():
 
 def test_time_format():
     assert times("20260314", time_format="%Y%m%d") == ["2026-03-14T00:00:00Z"]
+    assert times("0130", time_format="%H%M") == ["1970-01-01T01:30:00Z"]
     assert times("86400", time_format="%s") == ["1970-01-02T00:00:00Z"]
     assert "line 3" in refusal(log("20260314", "x"), time_format="%Y%m%d")
     with pytest.raises(InvalidOptions, match="time_format"):

@@ -34,10 +34,10 @@ def read_delimited(data: bytes, options: ReadOptions) -> Batch:
     columns = choose_columns(layout.names, layout.width, layout.rows, options, _ADVICE)
     check_nothing_is_skipped(layout, columns, options)
     _check_shape(data, layout.width)
-    frame = _parse_if_regular(data, layout, columns)
+    frame = _parse_if_regular(data, layout, columns, options)
     if frame is None:
         data = _mended(data, layout)
-        frame = _parse(data, layout, columns)
+        frame = _parse(data, layout, columns, options)
     kept = ~frame.drop_in_place("blank")
     if not kept.any():
         raise InvalidData("the file has column names, but no rows")
@@ -70,16 +70,18 @@ def _check_shape(data: bytes, width: int) -> None:
         raise InvalidData(f"the table has {width:,} columns, and most rows have far fewer cells")
 
 
-def _parse_if_regular(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame | None:
+def _parse_if_regular(
+    data: bytes, layout: Layout, columns: Columns, options: ReadOptions
+) -> pl.DataFrame | None:
     if b'"' in data and not _is_strictly_quoted(data, layout.delimiter):
         return None
     try:
-        return _parse(data, layout, columns)
+        return _parse(data, layout, columns, options)
     except pl.exceptions.PolarsError:
         return None
 
 
-def _parse(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame:
+def _parse(data: bytes, layout: Layout, columns: Columns, options: ReadOptions) -> pl.DataFrame:
     """A column per role. Row `n` is record `n` of the file, whether it is blank or not."""
     cells = pl.scan_csv(
         data,
@@ -94,14 +96,21 @@ def _parse(data: bytes, layout: Layout, columns: Columns) -> pl.DataFrame:
     # This also has polars look at every cell, without which a row of too many would pass.
     roles["blank"] = pl.all_horizontal(pl.all().str.strip_chars_start().fill_null("") == "")
     roles["item"] = roles["item"].cast(labels_type())
-    id = roles["id"]
-    if all("".join(row[columns["id"] :][:1]).isdigit() for row in layout.rows):
-        # Integers are numbered much faster than texts, if all spell back as they were typed.
-        number = pl.when((id >= "1") | (id == "0")).then(id.cast(pl.Int64, strict=False))
-        frame = cells.select(**roles | {"id": number}).collect(engine="streaming")
-        if (frame["id"].is_not_null() | frame["blank"]).all():
+    id, roles["id"] = roles["id"], roles["id"].cast(labels_type())
+    # Integers are much faster than texts. An id is one only if it spells back as it was typed.
+    texts: dict[str, pl.Expr] = {"id": pl.when((id >= "1") | (id == "0")).then(id)}
+    if "time" in roles and not options.time_format:
+        texts["time"] = roles["time"]
+    integers = {
+        role: text.cast(pl.Int64, strict=False)
+        for role, text in texts.items()
+        if all("".join(row[columns[role] :][:1]).isdigit() for row in layout.rows)
+    }
+    if integers:
+        frame = cells.select(**roles | integers).collect(engine="streaming")
+        if all((frame[role].is_not_null() | frame["blank"]).all() for role in integers):
             return frame
-    return cells.select(**roles | {"id": id.cast(labels_type())}).collect(engine="streaming")
+    return cells.select(**roles).collect(engine="streaming")
 
 
 def _is_strictly_quoted(data: bytes, delimiter: str) -> bool:

@@ -32,7 +32,7 @@ def log_to_batch(log: Log) -> Batch:
     starts, order, event = by_sequence(sequence, len(id_values))
     check_lengths(np.diff(starts), lambda sequence: f"sequence {str(id_values[sequence])!r}")
     sorted_time = np.empty(0) if time is None else sort_by_time(starts, order, time)
-    records = Sequences(starts, item.take(order), event, sorted_time)
+    records = Sequences(starts, item[order], event, sorted_time)
     if time_kind:
         check_ties(log, records, order, time_kind)
     names = id_values.to_list()

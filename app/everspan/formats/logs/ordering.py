@@ -19,7 +19,7 @@ def by_sequence(sequence: Ints, count: int) -> tuple[Longs, Ints, Ints]:
 
 def sort_by_time(starts: Longs, rows: Ints, time: Floats) -> Floats:
     """Sort the rows of each sequence in place, and give their times."""
-    time = time.take(rows)
+    time = time[rows]
     _insertion_sort(starts, rows, time)
     for sequence in np.flatnonzero(np.diff(starts) > _LONGEST_INSERTION):
         run = slice(starts[sequence], starts[sequence + 1])
