@@ -93,6 +93,7 @@ def test_a_refused_batch_stores_nothing(api):
     assert api.post(BATCHES, content=iter([b" " * 3000] * 2), headers=JSON).status_code == 413
 
     assert api.ok("GET", f"{DATASET}/sequences/c1")["events"] == [["a"]]
+    assert api.sql("SELECT version FROM batch_log") == [(1,)]
     assert api.append(c2="b") == 2
 
 

@@ -82,18 +82,21 @@ def _apply(
     idempotency: Idempotency | None,
 ) -> Receipt:
     """Add a batch to a locked dataset, of which the replica is current."""
-    batch = batch_log.as_text(batch)
-    with ThreadPoolExecutor(1) as pool:
-        # Compression leaves the interpreter free, so a large batch gets it on another core.
-        encoding = pool.submit(batch_log.encode_batch, batch)
-        applied = replica.dataset.apply(batch)
-        blob = encoding.result()
-    replica.version += 1
-    dataset_id, version = replica.dataset_id, replica.version
+    batch, dataset_id, version = batch_log.as_text(batch), replica.dataset_id, replica.version + 1
 
-    removes_data = bool(applied.deleted or applied.trimmed or applied.replaced)
-    entry = batch_log.Entry(version, is_snapshot=False, removes_data=removes_data, blob=blob)
-    batch_log.append(connection, dataset_id, entry)
+    def write() -> None:
+        blob = batch_log.encode_batch(batch)
+        entry = batch_log.Entry(version, is_snapshot=False, removes_data=False, blob=blob)
+        batch_log.append(connection, dataset_id, entry)
+
+    # Writing a large batch takes as long as applying it. If it is refused, all is rolled back.
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        applied = replica.dataset.apply(batch)
+        writing.result()
+    replica.version = version
+    if applied.deleted or applied.trimmed or applied.replaced:
+        batch_log.note_removal(connection, dataset_id, version)
     miners.follow_batch(connection, dataset_id, version)
     if version % service.settings.compact_every == 0:
         jobs.request(connection, jobs.Owner(dataset_id), "compact", version)

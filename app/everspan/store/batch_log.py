@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import DamagedData, NotFound, VersionExpired
@@ -62,6 +62,11 @@ def append(connection: Connection, dataset_id: int, entry: Entry) -> None:
     for part, start in enumerate(range(0, len(entry.blob), _PART_BYTES)):
         piece = {"part": part, "blob": entry.blob[start : start + _PART_BYTES]}
         connection.execute(insert(batch_log), row | piece)
+
+
+def note_removal(connection: Connection, dataset_id: int, version: int) -> None:
+    entry = update(batch_log).filter_by(dataset_id=dataset_id, version=version)
+    connection.execute(entry.values(removes_data=True))
 
 
 def read(connection: Connection, dataset_id: int, *, after: int, through: int) -> list[Entry]:

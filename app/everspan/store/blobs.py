@@ -39,7 +39,9 @@ def pack(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bytes
     for name, array in arrays.items():
         stored = _narrowed(array)
         planes = stored.reshape(-1).view(np.uint8).reshape(-1, stored.itemsize).T
-        frames.append(compressor.compress(planes.tobytes()))
+        stream = compressor.compressobj(size=stored.nbytes)
+        parts = [stream.compress(np.ascontiguousarray(plane).data) for plane in planes]
+        frames.append(b"".join([*parts, stream.flush()]))
         layout.append([name, array.dtype.str, stored.dtype.str, array.shape, len(frames[-1])])
     described = compressor.compress(json.dumps([header, layout], separators=(",", ":")).encode())
     body = b"".join([_HEADER_SIZE.pack(len(described)), described, *frames])

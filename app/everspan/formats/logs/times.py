@@ -77,7 +77,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
 
 def _numbers(log: Log, cells: pl.Series, numbers: pl.Series) -> pl.Series:
     log.refuse_any(~numbers.is_finite().fill_null(False), "is not a number", cells)
-    log.refuse_any(numbers.abs() >= EXACT, TOO_LARGE, cells)
+    log.refuse_any(~numbers.is_between(-EXACT, EXACT, closed="none"), TOO_LARGE, cells)
     return numbers
 
 
