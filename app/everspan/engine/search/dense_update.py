@@ -3,15 +3,27 @@
 With bitmaps, the recorded children can be tested one by one, and no tally is needed.
 """
 
-from everspan.engine.arrays import unsigned
+from typing import NamedTuple
+
+from everspan.engine.arrays import unsigned, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.search.dense import SLOTS, Bitmaps, first_matches
 from everspan.engine.search.gains import Update, add_support, add_to_bound
 from everspan.engine.search.workspace import Workspace
 from everspan.engine.tree import NONE
 
-FEW = 6
+FEW = 15
+"""As many as a `_Counts` can count."""
 _WORK = 10
+
+
+class _Counts(NamedTuple):
+    """A small number for each slot, whose binary digits are that slot's bits in four masks."""
+
+    ones: int
+    twos: int
+    fours: int
+    eights: int
 
 
 @inlined
@@ -27,39 +39,58 @@ def update_few(bitmaps: Bitmaps, space: Workspace, update: Update) -> bool:
     ):
         return False
     entries = space.entries[top.begin : top.end]
-    present = 0
+    counts = _Counts(0, 0, 0, 0)
     for index in range(len(entries)):
         position = unsigned(entries[index].position - bitmaps.extent[0])
         bitmaps.masks[index] = bitmaps.ahead[position]
-        present |= bitmaps.ahead[position]
-    present &= live_slots
+        counts = _add(counts, bitmaps.ahead[position] & live_slots)
 
+    # Without branches, since which children the tracks have cannot be predicted.
     first_child = depth = walk.depth
     recorded, child = 0, nodes[unsigned(node)].first_child
     while child != NONE:
         key = nodes[unsigned(child)].key
         slot = space.tally[unsigned(key)].slot
         # An item that is not in the bitmaps has a slot from some earlier ones.
-        if (present >> slot) & 1 and bitmaps.keys[slot] == key:
-            recorded |= 1 << slot
-            found = first_matches(bitmaps, entries, slot, space.entries[unsigned(free) :])
-            if add_support(update, walk, child, found):
-                frame = space.frames[unsigned(depth)]
-                frame.node, frame.begin, frame.end = child, free, free + found
-                depth, free = depth + 1, free + found
+        found = _count_of(counts, slot) * (bitmaps.keys[slot] == key)
+        recorded |= widened(found > 0) << slot
+        frame = space.frames[unsigned(depth)]
+        frame.node, frame.key = child, key
+        depth += add_support(update, walk, child, found)
         child = nodes[unsigned(child)].next_sibling
+    add_to_bound(update, walk, node, _highest(counts, ~recorded))
+
     for place in range(first_child, depth):
         frame = space.frames[unsigned(place)]
-        frame.free, frame.layout, frame.live_slots = free, layout, recorded
-
-    unrecorded = present & ~recorded
-    once = twice = others = 0
-    for index in range(len(entries)):
-        mask = bitmaps.masks[index] & unrecorded
-        others += (twice & mask) != 0
-        twice |= once & mask
-        once |= mask
-    add_to_bound(update, walk, node, (once != 0) + (twice != 0) + others)
+        slot = space.tally[unsigned(frame.key)].slot
+        frame.begin = free
+        free += first_matches(bitmaps, entries, slot, space.entries[unsigned(free) :])
+        frame.end = frame.free = free
+        frame.layout, frame.live_slots = layout, recorded
     walk.depth = depth - 1
     walk.work += _WORK
     return True
+
+
+@inlined
+def _add(counts: _Counts, slots: int) -> _Counts:
+    ones, twos, fours, eights = counts
+    carry_two = slots & ones
+    carry_four = carry_two & twos
+    return _Counts(ones ^ slots, twos ^ carry_two, fours ^ carry_four, eights | carry_four & fours)
+
+
+@inlined
+def _count_of(counts: _Counts, slot: int) -> int:
+    ones, twos, fours, eights = counts
+    low = (ones >> slot & 1) + 2 * (twos >> slot & 1)
+    return low + 4 * (fours >> slot & 1) + 8 * (eights >> slot & 1)
+
+
+@inlined
+def _highest(counts: _Counts, slots: int) -> int:
+    highest = 0
+    for digit in (counts.eights, counts.fours, counts.twos, counts.ones):
+        highest = 2 * highest + (slots & digit != 0)
+        slots = slots & digit if slots & digit else slots
+    return highest

@@ -5,10 +5,13 @@ not recorded, and falls only as far as the node's own support. The papers test e
 its own, and so miss a pattern that grows through several small ones.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from everspan.engine.arrays import Ints, Longs, unsigned
 from everspan.engine.compiler import inlined, kernel
+from everspan.engine.intrinsics import take_number
 from everspan.engine.postings import Postings
 from everspan.engine.probability import add_moments
 from everspan.engine.search.gains import REPLAY, Update, add_support, add_to_bound
@@ -25,21 +28,29 @@ from everspan.engine.search.workspace import Workspace, push_child, push_single
 from everspan.engine.tree import JOINED, NONE
 
 
-@kernel
-def begin_update(space: Workspace, update: Update, singles: Ints, gains: Longs) -> None:
-    """Update these single items, and plan the visits to them."""
-    for place, node in enumerate(singles):
-        if add_support(update, space.walk[0], node, gains[place]):
-            push_single(space, node, update.tree.nodes[node].key)
+class Singles(NamedTuple):
+    """The single items that have changed. Each thread takes the next, with all that is below it."""
+
+    nodes: Ints
+    gains: Longs
+    taken: Longs
+    """One number, which all the threads count up."""
 
 
 @kernel
 def walk_update(
-    model: ModelArrays, space: Workspace, changed: Postings, update: Update, most_work: int
+    model: ModelArrays,
+    space: Workspace,
+    changed: Postings,
+    singles: Singles,
+    update: Update,
+    most_work: int,
 ) -> None:
     """Apply the `changed` tracks, until done or out of work or room."""
     walk, frame, tree = space.walk[0], space.frames[0], update.tree
-    while walk.depth and walk.work < most_work:
+    while walk.work < most_work:
+        if not walk.depth and not _take_single(space, singles, update):
+            return
         if update_directly(model, space, update):
             continue
         if not open_frame(model, space, changed):
@@ -56,6 +67,22 @@ def walk_update(
         if counts:
             _update_children(space, update)
             project_children(model, space, first_child, True)
+
+
+@inlined
+def _take_single(space: Workspace, singles: Singles, update: Update) -> bool:
+    """Update single items until one needs a visit. False if none is left, or there is no room."""
+    walk = space.walk[0]
+    while walk.output < len(update.due):
+        place = take_number(singles.taken)
+        if place >= len(singles.nodes):
+            return False
+        node = singles.nodes[place]
+        if add_support(update, walk, node, singles.gains[place]):
+            push_single(space, node, update.tree.nodes[node].key)
+            return True
+    walk.room_needed = 1
+    return False
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Share the walk with changed tracks among threads. Each takes some of the single items."""
+"""Share the walk with changed tracks among threads."""
 
 from collections.abc import Callable
 from concurrent.futures import wait
@@ -11,6 +11,7 @@ from everspan.engine.search.crew import PATIENCE, Threads
 from everspan.engine.search.gains import REPLAY
 from everspan.engine.search.goal import Goal
 from everspan.engine.search.paths import mark_paths
+from everspan.engine.search.update import Singles
 from everspan.engine.search.walker import Data, borrow_walker, release_large_walkers
 from everspan.engine.tree import NONE, Tree
 
@@ -35,15 +36,20 @@ class Updating:
     ) -> Ints:
         """Returns the nodes that have become due. Calls `tell` now and then."""
         # Batches tend to be alike, and waking a thread costs more than a small one.
-        parts = self._threads.size if self.last_work[sign] > _WORK_WORTH_SHARING else 1
+        threads = self._threads.size if self.last_work[sign] > _WORK_WORTH_SHARING else 1
+        heaviest_first = (-gains).argsort(kind="stable") if threads > 1 else slice(None)
+        queue = Singles(singles[heaviest_first], gains[heaviest_first], np.zeros(1, np.int64))
 
-        def walk_part(part: int, between_slices: Callable[[], None]) -> tuple[Ints, int]:
+        def walk_queue(between_slices: Callable[[], None]) -> tuple[Ints, int]:
             with borrow_walker(changed) as walker:
-                chosen = singles[part::parts].copy(), gains[part::parts].copy()
-                return walker.update(changed, tree.arrays, *chosen, sign, goal, between_slices)
+                return walker.update(changed, tree.arrays, queue, sign, goal, between_slices)
 
-        others = [self._threads.start(walk_part, part, lambda: None) for part in range(1, parts)]
-        results = [walk_part(0, tell)]
+        others = [self._threads.start(walk_queue, lambda: None) for _ in range(1, threads)]
+        try:
+            results = [walk_queue(tell)]
+        finally:
+            queue.taken[0] = len(singles)
+            others = [other for other in others if not other.cancel()]
         while others and wait(others, PATIENCE).not_done:
             tell()
         results += [other.result() for other in others]
@@ -65,7 +71,7 @@ class Updating:
         bounds[marked] = np.minimum(arrays.anchors[marked], arrays.nodes["support"][marked])
         singles = marked[arrays.nodes["parent"][marked] == NONE]
         recent = replace(data, index=data.index._replace(first_track=tree.anchored_tracks))
-        self.walk(tree, recent, singles, np.zeros(len(singles), np.int64), REPLAY, goal, tell)
+        self.walk(tree, recent, singles, arrays.nodes["support"][singles], REPLAY, goal, tell)
         bounds[marked], arrays.marks[marked] = np.minimum(bounds[marked], before), 0
         still_due = bounds[due] >= goal.needed_from
         if tree.uncertain:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everspan.engine.arrays import Floats, Ints, Longs, Records, with_room
+from everspan.engine.arrays import Floats, Ints, Records, with_room
 from everspan.engine.corpus import Rows
 from everspan.engine.limits import Limits
 from everspan.engine.postings import Postings
@@ -21,7 +21,7 @@ from everspan.engine.search.growth import begin_growth, walk_growth
 from everspan.engine.search.leftovers import leftovers
 from everspan.engine.search.plain import Plain
 from everspan.engine.search.projection import ModelArrays
-from everspan.engine.search.update import begin_update, walk_update
+from everspan.engine.search.update import Singles, walk_update
 from everspan.engine.search.workspace import empty_workspace
 from everspan.engine.tree import TreeArrays
 from everspan.errors import LimitExceeded
@@ -32,6 +32,7 @@ SLICE = 6_000_000
 _MOST_ENTRIES = 2**30
 """Room grows by doubling, and is addressed with 32 bits."""
 _MOST_KEPT_ENTRIES = 1 << 22
+_FIRST_DUE_ROOM = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -78,27 +79,26 @@ class Walker:
         self,
         changed: Data,
         tree: TreeArrays,
-        singles: Ints,
-        gains: Longs,
+        singles: Singles,
         sign: int,
         goal: Goal,
         between_slices: Callable[[], None],
     ) -> tuple[Ints, int]:
         """Apply changed tracks below single items. Returns the due nodes, and the work done."""
         walk, most_work = self._walk, SLICE
-        model = self._make_room(changed, len(singles))
-        update = Update(tree, sign, goal, np.empty(len(singles) + 4096, np.int32))
-        begin_update(self._space, update, singles, gains)
-        while walk["depth"]:
-            walk_update(model, self._space, changed.index, update, most_work)
+        model = self._make_room(changed, 1)
+        update = Update(tree, sign, goal, np.empty(_FIRST_DUE_ROOM, np.int32))
+        while True:
+            walk_update(model, self._space, changed.index, singles, update, most_work)
             if walk["room_needed"]:
                 due = with_room(update.due, walk["output"] + walk["keys"] + 1)
                 update = update._replace(due=due)
                 model = self._make_room(changed, walk["keys"])
-            elif walk["depth"]:
+            elif walk["work"] >= most_work:
                 most_work += SLICE
                 between_slices()
-        return update.due[: walk["output"]].copy(), int(walk["work"])
+            else:
+                return update.due[: walk["output"]], int(walk["work"])
 
     def grow(self, data: Data, source: TreeArrays, task: Task) -> Outcome:
         walk, branch = self._walk, task.branch

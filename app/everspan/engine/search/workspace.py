@@ -6,7 +6,7 @@ import numpy as np
 
 from everspan.engine.arrays import Floats, Ints, Record, Records, record_type, unsigned, with_room
 from everspan.engine.compiler import inlined
-from everspan.engine.prefetch import prefetch
+from everspan.engine.intrinsics import prefetch
 from everspan.engine.tree import NONE
 
 ENTRY = record_type(position=np.int32, track=np.int32)

@@ -1,4 +1,4 @@
-"""Ask the processor for memory before a kernel needs it."""
+"""Processor instructions that numba does not offer to kernels."""
 
 from typing import Any
 
@@ -21,5 +21,15 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> tuple[Any, Any]:
     return types.void(array, types.int64), emit
 
 
+def _take_number(typing_context: Any, counter: Any) -> tuple[Any, Any]:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", data, data.type.pointee(1), "monotonic")
+
+    return counter.dtype(counter), emit
+
+
 prefetch = intrinsic(_prefetch)
 """`prefetch(array, index)`. Only a hint, so the index may be anything."""
+take_number = intrinsic(_take_number)
+"""`take_number(counter)` returns `counter[0]` and adds 1 to it. No two threads get the same."""
