@@ -33,6 +33,7 @@ CLOSED = -(2**62)
 
 UNCERTAIN_UNIT = 2**30
 """On uncertain data, supports and bounds are expected supports in this unit, rounded up."""
+_MOST_SPARE_ROOM = 1 << 22
 
 
 class TreeArrays(NamedTuple):
@@ -91,7 +92,10 @@ class Tree:
         return sum(array[:1].nbytes for array in self.arrays) * self.size
 
     def reserve(self, more: int) -> None:
-        self.arrays = self.arrays.with_room(self.size + more)
+        needed = self.size + more
+        if needed > len(self.arrays.nodes):
+            # Room costs nothing until it is written, but moving a tree costs as much as an update.
+            self.arrays = self.arrays.with_room(needed + min(2 * needed, _MOST_SPARE_ROOM))
 
     def single_nodes(self, items: Ints, item_count: int, max_length: int) -> Ints:
         """The nodes of these items. Those that are missing are added, with no support."""

@@ -7,10 +7,12 @@ import numpy as np
 from everspan.engine.arrays import Bools, Ints
 from everspan.engine.frequency import fill_probabilities, need_parents
 from everspan.engine.search.goal import Goal
+from everspan.engine.search.projection import WORK_PER_NODE
 from everspan.engine.state import tree_columns
 from everspan.engine.tree import Tree
 
 _NO_NODES: Ints = np.empty(0, np.int32)
+_SWEEP_PER_FRESH_MINE = 0.5
 
 
 @dataclass
@@ -48,8 +50,9 @@ class Watch:
             return due, True
 
         # Due nodes are reached along paths through most of the data, however few they are. Once
-        # that has cost about a fresh mine, one sweep renews the margin of all that are close.
-        if len(due) and has_spare and self._piecemeal_work > tree.size * (50 + 2 * goal.count):
+        # that has cost about as much as a sweep, one renews the margin of all that are close.
+        sweep_work = _SWEEP_PER_FRESH_MINE * tree.size * (WORK_PER_NODE + 2 * goal.count)
+        if len(due) and has_spare and self._piecemeal_work > sweep_work:
             self._piecemeal_work = None
             return np.concatenate([due, _listed(bounds >= goal.expanded_from)]), True
         return due, False

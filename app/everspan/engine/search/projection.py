@@ -13,7 +13,7 @@ from everspan.engine.search.workspace import UNLOADED, Workspace, clear_tally
 
 ModelArrays = Any
 
-_WORK_PER_NODE = 50
+WORK_PER_NODE = 50
 """Work is counted in tokens read. A visit costs about as much as this many."""
 
 
@@ -92,7 +92,7 @@ def has_room(space: Workspace, entries: int, output_room: int) -> bool:
         walk.room_needed = room_needed
         clear_tally(space)
         return False
-    walk.work += _WORK_PER_NODE
+    walk.work += WORK_PER_NODE
     return True
 
 
@@ -126,5 +126,5 @@ def list_probabilities(model: ModelArrays, space: Workspace) -> int:
         so_far = 0.0 if is_new else space.probabilities[place]
         space.probabilities[place] = so_far + share(model, space, entry, track != last_track)
         last_track, last_sequence = track, sequence
-    space.walk[0].work += frame.end - frame.begin + _WORK_PER_NODE
+    space.walk[0].work += frame.end - frame.begin + WORK_PER_NODE
     return found
