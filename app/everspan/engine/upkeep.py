@@ -98,7 +98,7 @@ class Upkeep:
                 return False
         self._spare = settling.spare
         self.counted += settling.counted
-        self._watch.settled(goal, 0 if is_sweep else replay_work + settling.work)
+        self._watch.settled(goal, replay_work + settling.work, is_sweep)
         if is_sweep:
             self.tree.anchor(track_count)
         return True

@@ -7,12 +7,11 @@ import numpy as np
 from everspan.engine.arrays import Bools, Ints
 from everspan.engine.frequency import fill_probabilities, need_parents
 from everspan.engine.search.goal import Goal
-from everspan.engine.search.projection import WORK_PER_NODE
 from everspan.engine.state import tree_columns
+from everspan.engine.sweeps import SinceSweep
 from everspan.engine.tree import Tree
 
 _NO_NODES: Ints = np.empty(0, np.int32)
-_SWEEP_PER_FRESH_MINE = 0.5
 
 
 @dataclass
@@ -22,8 +21,8 @@ class Watch:
     _settled_at: int | None = None
     """No required node has a bound this high, except those in `_reported`."""
     _reported: tuple[Ints, ...] = ()
-    _piecemeal_work: int | None = None
-    """Since the last sweep. A tree's first search counts as one."""
+    _since_sweep: SinceSweep | None = None
+    """A tree's first search counts as one."""
 
     def report(self, nodes: Ints, goal: Goal) -> None:
         """An update has raised these bounds, and no others, to the goal's threshold."""
@@ -31,9 +30,10 @@ class Watch:
         if self._settled_at is not None:
             self._settled_at = max(self._settled_at, goal.needed_from)
 
-    def settled(self, goal: Goal, work: int) -> None:
+    def settled(self, goal: Goal, work: int, was_sweep: bool) -> None:
         self._settled_at = goal.needed_from
-        self._piecemeal_work = (self._piecemeal_work or 0) + work
+        since = self._since_sweep or SinceSweep(work)
+        self._since_sweep = SinceSweep(since.sweep_work) if was_sweep else since.after(work)
 
     def targets(self, tree: Tree, goal: Goal, has_spare: bool) -> tuple[Ints, bool]:
         """The nodes that are due, and whether this is a *sweep*, with all that soon would be."""
@@ -46,14 +46,9 @@ class Watch:
             due = np.concatenate([_NO_NODES, *self._reported])
             due = due[bounds[due] >= goal.needed_from]
         self._reported, self._settled_at = (), None
-        if self._piecemeal_work is None:
+        if self._since_sweep is None:
             return due, True
-
-        # Due nodes are reached along paths through most of the data, however few they are. Once
-        # that has cost about as much as a sweep, one renews the margin of all that are close.
-        sweep_work = _SWEEP_PER_FRESH_MINE * tree.size * (WORK_PER_NODE + 2 * goal.count)
-        if len(due) and has_spare and self._piecemeal_work > sweep_work:
-            self._piecemeal_work = None
+        if len(due) and has_spare and self._since_sweep.is_time(tree.size, goal.count):
             return np.concatenate([due, _listed(bounds >= goal.expanded_from)]), True
         return due, False
 
