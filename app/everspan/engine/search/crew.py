@@ -50,8 +50,9 @@ class Threads(Crew):
 
     def finished(self, futures: list[Future[Outcome]]) -> list[Future[Outcome]]:
         # Waking a thread costs as much as a small task, so with few of them the caller works too.
+        # Not once others are running: they would have to wait for it to hand out their next.
         runs, self._unstarted = self._unstarted, []
-        own = runs.pop() if runs and len(futures) <= min(self.size, 2) else None
+        own = runs.pop() if len(runs) == len(futures) <= min(self.size, 2) else None
         for run in runs:
             self.start(run)
         if own:
