@@ -1,5 +1,6 @@
 """Mining in a Python program: once with `mine`, or kept current with a `Miner`."""
 
+import os
 from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import replace as with_fields
@@ -79,7 +80,8 @@ class Miner:
         """The number of batches so far."""
         self.report: Report | None = None
         """What the last update took."""
-        self._threads, self._scheduler = threads, scheduler
+        self._threads = threads
+        self._scheduler = scheduler or os.environ.get("EVERSPAN_SCHEDULER") or None
         self._result: Result | None = None
         self._mined_version = -1
         self._follow(Dataset())

@@ -108,6 +108,8 @@ class Options(BaseModel):
         if fault["type"] == "extra_forbidden":
             similar = get_close_matches(name[0], cls.model_fields, n=1)
             message = "there is no such option" + "".join(f". Try {other}" for other in similar)
+        if fault["type"] == "float_parsing":
+            message = f"{fault['input']!r} is not a number. Write it like 0.05"
         return ": ".join([*map(str, name), message])
 
 

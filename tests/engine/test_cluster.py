@@ -106,3 +106,6 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
         address = f"tcp://127.0.0.1:{not_listening.getsockname()[1]}"
         with pytest.raises(ClusterUnavailable, match=f"cannot reach the scheduler at {address}"):
             everspan.mine([["a"]], min_count=1, scheduler=address)
+        monkeypatch.setenv("EVERSPAN_SCHEDULER", address)
+        with pytest.raises(ClusterUnavailable, match=address):
+            everspan.mine([["a"]], min_count=1)

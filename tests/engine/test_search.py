@@ -200,6 +200,11 @@ def test_a_mistyped_option_is_named_with_the_nearest_real_one():
         everspan.mine([["a"]], minsupport=0.5)
 
 
+def test_a_share_typed_as_a_percentage_is_shown_its_form():
+    with pytest.raises(InvalidOptions, match=r"min_support: '5%' is not a number.*0\.05"):
+        everspan.mine([["a"]], min_support="5%")
+
+
 def test_impossible_instances_are_not_indexed_even_after_possible_ones():
     """Room for a projection is taken from the index, which must list every track or none."""
     instances = [{"events": ["a"], "probability": 1}, {"events": ["a", "b"], "probability": 0}]

@@ -4,14 +4,13 @@ A kernel takes its outputs and its scratch space as arguments. That lets numba d
 counting, which otherwise costs more than the work on a small projection.
 """
 
-import hashlib
 from collections.abc import Callable
-from functools import cache, singledispatch
-from pathlib import Path
-from types import FunctionType, ModuleType
+from functools import singledispatch
 from typing import Any, Protocol, TypeVar, cast
 
 import numba
+
+from everspan.engine.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Value = TypeVar("Value", covariant=True)
@@ -28,14 +27,9 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
-    compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
-        # numba notices a change in a kernel's own file, but not in the files of its callees.
-        digests = sorted(_digest(source) for source in _sources(function.__globals__, set()))
-        compiled._cache._cache_file._source_stamp = digests
-        # Before a load, numba imports all that it could compile with, which doubles start-up.
-        # Only code that allocates would need it, and a compilation does it for itself.
-        compiled._cache.load_overload = compiled._cache._load_overload
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
@@ -64,23 +58,3 @@ def by_model(declaration: Callable[..., Value]) -> ByModel[Value]:
     options = {**_OPTIONS, "forceinline": True}
     numba.extending.overload(generic, jit_options=options, strict=False)(choose)
     return cast(ByModel[Value], generic)
-
-
-def _sources(namespace: dict[str, Any], found: set[str]) -> set[str]:
-    """Add the file of a module, and the files of the compiled functions that it can reach."""
-    if namespace["__file__"] not in found:
-        found.add(namespace["__file__"])
-        for value in list(namespace.values()):
-            if isinstance(value, numba.core.dispatcher.Dispatcher):
-                _sources(value.py_func.__globals__, found)
-            elif isinstance(value, FunctionType) and hasattr(value, "registry"):
-                for form in value.registry.values():
-                    _sources(form.__globals__, found)
-            elif isinstance(value, ModuleType) and value.__name__.startswith("everspan."):
-                _sources(vars(value), found)
-    return found
-
-
-@cache
-def _digest(source: str) -> str:
-    return hashlib.sha256(Path(source).read_bytes()).hexdigest()

@@ -81,10 +81,9 @@ class DatasetMiner:
         is_first_look, self._has_looked = not self._has_looked, True
         if not self.options.top_k:
             self._count = self.options.count(self.view.size)
-        changed = change.size
-        if changed or not was_exact:
+        if not change.is_empty or not was_exact:
             self._leave_boundary()
-        incremental = was_exact and self._is_worth_updating(change, changed)
+        incremental = was_exact and self._is_worth_updating(change)
         if incremental:
             self._update(change, monitor)
         else:
@@ -92,7 +91,7 @@ class DatasetMiner:
         self._upkeep.counted = 0
         self._settle(not incremental, monitor)
         self._is_exact = True
-        return Report(incremental, changed, self._upkeep.counted, self._upkeep.tree.size)
+        return Report(incremental, change.size, self._upkeep.counted, self._upkeep.tree.size)
 
     def patterns(self) -> PatternTable:
         """FP, as of the last refresh."""
@@ -102,13 +101,13 @@ class DatasetMiner:
     def boundary(self, monitor: Monitor | None = None) -> PatternTable:
         """BSFP or SFS, as of the last refresh. An error here leaves the miner as it was."""
         if not self._with_boundary:
-            upkeep = self._upkeep.copy()
+            data, upkeep = self._data.everything(), self._upkeep.copy()
             goal = boundary_goal(self.options, self._count, self._uncertain)
-            most_nodes = upkeep.tree.size + MAX_BOUNDARY_NODES // (6 if self._uncertain else 1)
+            room = MAX_BOUNDARY_NODES // (6 if self._uncertain else 1)
             with self._crew(is_large=True) as crew:
-                if not upkeep.settle(self._data.everything(), goal, crew, monitor, most_nodes):
+                if not upkeep.settle_within(upkeep.tree.size + room, data, goal, crew, monitor):
                     raise BoundaryTooLarge(
-                        f"the boundary has over {most_nodes - self._upkeep.tree.size:,} patterns. "
+                        f"the boundary has over {room:,} patterns. "
                         "Raise buffer_ratio or the threshold, or set max_length"
                     )
             self._with_boundary = upkeep
@@ -119,7 +118,7 @@ class DatasetMiner:
         """A copy of all that `resume` needs besides the dataset."""
         upkeep = self._with_boundary or self._upkeep
         return MiningState(
-            items=list(map(str, self.dataset.vocabulary.items)),
+            items=self.dataset.vocabulary.texts.copy(),
             arrays=tree_arrays(upkeep.tree),
             generation=upkeep.generation,
             sequences=self.view.size,
@@ -143,11 +142,11 @@ class DatasetMiner:
                 self._upkeep.begin_generation()
             self._with_boundary = None
 
-    def _is_worth_updating(self, change: Change, changed: int) -> bool:
+    def _is_worth_updating(self, change: Change) -> bool:
         corpus, tree = self._data.corpus, self._upkeep.tree
         if self._data.shape != (self.dataset.model, self.dataset.time_kind):
             return False
-        if not changed:
+        if change.is_empty:
             return True
         if self.options.algorithm == "prefixspan":
             return False
@@ -188,13 +187,16 @@ class DatasetMiner:
     def _settle(self, afresh: bool, monitor: Monitor | None) -> None:
         data, upkeep = self._data.everything(), self._upkeep
         with self._crew(is_large=afresh) as crew:
+
+            def reach(count: int, most_nodes: int | None = None) -> bool:
+                if most_nodes is not None:
+                    return upkeep.settle_within(most_nodes, data, self._goal(count), crew, monitor)
+                upkeep.settle(data, self._goal(count), crew, monitor)
+                return True
+
             if self.options.top_k:
-                self._count = descend(
-                    upkeep.tree,
-                    self.options,
-                    lambda count, most: upkeep.settle(data, self._goal(count), crew, monitor, most),
-                )
-            upkeep.settle(data, self._goal(self._count), crew, monitor)
+                self._count = descend(upkeep.tree, self.options, reach)
+            reach(self._count)
 
     def _crew(self, is_large: bool) -> AbstractContextManager[Crew]:
         """An update is over before a cluster would have the data."""

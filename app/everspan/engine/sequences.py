@@ -69,6 +69,10 @@ class Change(NamedTuple):
     """In normal form, with the dataset's item codes."""
 
     @property
+    def is_empty(self) -> bool:
+        return not (len(self.removed_keys) or len(self.added_keys))
+
+    @property
     def size(self) -> int:
         """The number of keys that changed."""
         if not len(self.removed_keys):

@@ -2,7 +2,7 @@
 
 import copy
 import secrets
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from functools import partial
 
@@ -72,18 +72,27 @@ class Upkeep:
         due = self._updating.walk(self.tree, changed, singles, gains, sign, goal, tell)
         self._watch.report(due, goal)
 
-    def settle(
-        self,
-        data: Data,
-        goal: Goal,
-        crew: Crew,
-        monitor: Monitor | None,
-        most_nodes: int | None = None,
-    ) -> bool:
-        """Record all that the goal needs, within `max_patterns`.
+    def settle(self, data: Data, goal: Goal, crew: Crew, monitor: Monitor | None) -> None:
+        """Record all that the goal needs, within `max_patterns`."""
+        limit = self._options.max_patterns
+        with closing(self._steps(data, goal, crew, monitor)) as steps:
+            for _ in steps:
+                if self.tree.size > limit and self._frequent > limit:
+                    self._check_max_patterns(goal)
+        if self.tree.size > limit:
+            self._check_max_patterns(goal)
 
-        Or, given `most_nodes`, give up at a tree of that size, and return False.
-        """
+    def settle_within(
+        self, most_nodes: int, data: Data, goal: Goal, crew: Crew, monitor: Monitor | None
+    ) -> bool:
+        """Record all that the goal needs, or give up at a tree of this size and return False."""
+        with closing(self._steps(data, goal, crew, monitor)) as steps:
+            return all(self.tree.size <= most_nodes for _ in steps)
+
+    def _steps(
+        self, data: Data, goal: Goal, crew: Crew, monitor: Monitor | None
+    ) -> Generator[None, None, None]:
+        """Settle, with a pause between tasks."""
         targets, is_sweep = self._watch.targets(self.tree, goal, self._spare > 0)
         track_count, replay_work = len(data.rows.tracks), 0
         is_recent = self.tree.anchored_tracks >= (1 - _MOST_REPLAYED) * track_count
@@ -92,32 +101,18 @@ class Upkeep:
             targets = self._updating.replay(self.tree, data, targets, goal, tell)
             replay_work = self._updating.last_work[REPLAY]
 
-        settling = Settling(self.tree, data, goal, crew, self._spare)
-        with closing(settling.run(targets)) as steps:
-            if not self._follow(steps, goal, monitor, most_nodes):
-                return False
+        settling, seen = Settling(self.tree, data, goal, crew, self._spare), 0
+        with closing(settling.run(targets)) as parts_done:
+            for done in parts_done:
+                if monitor or self.tree.size > self._options.max_patterns:
+                    seen = self._count_frequent(goal, seen)
+                self._tell(monitor, done)
+                yield
         self._spare = settling.spare
         self.counted += settling.counted
         self._watch.settled(goal, replay_work + settling.work, is_sweep)
         if is_sweep:
             self.tree.anchor(track_count)
-        return True
-
-    def _follow(
-        self, steps: Iterator[float], goal: Goal, monitor: Monitor | None, most_nodes: int | None
-    ) -> bool:
-        limit, seen = self._options.max_patterns, 0
-        for done in steps:
-            if monitor or self.tree.size > limit:
-                seen = self._count_frequent(goal, seen)
-            self._tell(monitor, done)
-            if most_nodes is not None and self.tree.size > most_nodes:
-                return False
-            if most_nodes is None and self.tree.size > limit and self._frequent > limit:
-                self._check_max_patterns(goal)
-        if most_nodes is None and self.tree.size > limit:
-            self._check_max_patterns(goal)
-        return True
 
     def _tell(self, monitor: Monitor | None, done: float) -> None:
         if monitor:

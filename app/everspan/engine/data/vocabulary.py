@@ -35,7 +35,7 @@ class Vocabulary:
     def __init__(self) -> None:
         self.items: list[Hashable] = []
         """By code, the first object that was given for each text."""
-        self._texts: list[str] = []
+        self.texts: list[str] = []
         self._codes: dict[str, int] = {}
         self._counting: Ints = np.empty(0, np.int32)
         self._order: Ints = np.empty(0, np.int32)
@@ -76,19 +76,19 @@ class Vocabulary:
 
     def truncate(self, size: int) -> None:
         """Forget the items from code `size` on: those of a batch that was refused."""
-        for text in self._texts[size:]:
+        for text in self.texts[size:]:
             del self._codes[text]
-        del self._texts[size:], self.items[size:]
+        del self.texts[size:], self.items[size:]
         self._set_order(self._order[self._order < size])
 
     def _add(self, texts: list[str], objects: Iterable[Hashable]) -> None:
         check_texts(texts, "item")
         self._codes.update(zip(texts, range(len(self), len(self) + len(texts)), strict=True))
-        self._texts += texts
+        self.texts += texts
         self.items += objects
 
     def _extended_order(self) -> Ints:
-        text_of = self._texts.__getitem__
+        text_of = self.texts.__getitem__
         ranked = len(self._order)
         if len(self) - ranked > ranked // 8:
             return np.array(sorted(range(len(self)), key=text_of), np.int32)

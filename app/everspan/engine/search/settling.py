@@ -66,8 +66,9 @@ class Settling:
         running: dict[Future[Outcome], Share] = {}
         try:
             while waiting or running:
+                # A task stands by for each worker, so that none waits for this loop.
                 waiting.sort(key=lambda share: share.weights.max())
-                while waiting and len(running) < self._most_running:
+                while waiting and len(running) < 2 * crew.size - 1:
                     share = waiting.pop()
                     running[self._submit(share)] = share
                 for future in crew.finished(list(running)):
@@ -81,11 +82,6 @@ class Settling:
                     future.exception()
             tree.arrays.marks[marked] = 0
             release_large_walkers()
-
-    @property
-    def _most_running(self) -> int:
-        """Tasks stand by, so that no worker waits for this thread."""
-        return 2 * self._crew.size - 1
 
     def _work_in(self, weight: float) -> float:
         return self.work * weight / max(self._done, _TINY)
@@ -102,7 +98,7 @@ class Settling:
         weight, size = float(rest.weights.sum()), self._crew.size
         fair = 2 * size * weight / max(1 - self._done, weight, _TINY)
         parts = math.ceil(min(fair, self._work_in(weight) / self._task_work()))
-        return max(parts, 2 if other_tasks + 1 < self._most_running else 1)
+        return max(parts, 2 if size > 1 and other_tasks < size else 1)
 
     def _submit(self, share: Share) -> Future[Outcome]:
         crew = self._crew
