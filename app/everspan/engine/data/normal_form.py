@@ -47,9 +47,7 @@ def normalize(
     output = _output(len(starts) - 1, int(starts[-1]), columns)
     rows = _rows(columns)
     if "instance" not in columns and _number_single_items(starts, rows, codes, output):
-        # The caller may reuse its arrays, and the result is kept.
-        carried = {name: columns[name].copy() for name in columns.keys() - {"item", "event"}}
-        return starts, {"item": output.item, "event": output.event, **carried}
+        return starts, columns | {"item": output.item, "event": output.event}
     scratch = np.empty(int((starts[1:] - starts[:-1]).max(initial=0)), np.int64)
     _normalize(starts, rows, codes, ranks(), scratch, output)
     return output.starts, _collect(output, columns)

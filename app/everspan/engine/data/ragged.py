@@ -108,13 +108,12 @@ class RaggedTable:
         self._limit = with_room(self._limit, slots, fill=0)
 
     def extend(self, slots: Longs, starts: Longs, columns: Columns) -> None:
-        """Add a run of rows to the end of each slot's own. The table may keep the arrays."""
+        """Add a run of rows to the end of each slot's own."""
         count = int(starts[-1])
         if not self.living:
-            self.columns, self._used = columns, count
-            self.begin[:] = self.end[:] = self._limit[:] = 0
-            self._place(slots, starts, starts[1:])
-        elif count:
+            self.columns = {name: np.empty(0, column.dtype) for name, column in columns.items()}
+            self.begin[:] = self.end[:] = self._limit[:] = self._used = 0
+        if count:
             if self._used > 2 * self.living + len(self.begin) + _FEW_DEAD_ROWS:
                 self._compact()
             rows = self._make_room(slots, starts)
