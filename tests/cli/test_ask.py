@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from everspan.cli import main
+from tests.commands import outcome
 
 LOG = """\
 id,item,time
@@ -23,9 +23,7 @@ def ask(tmp_path, monkeypatch, capsys):
     (tmp_path / "new.csv").write_text(LOG + "bob,pay,50\n")
 
     def run(command):
-        with pytest.raises(SystemExit) as stop:
-            main(command.split())
-        return stop.value.code or capsys.readouterr().out.splitlines()
+        return outcome(*command.split()) or capsys.readouterr().out.splitlines()
 
     return run
 

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from everspan import errors
-from everspan.cli import main
+from tests.commands import outcome
 from tests.processes import Command, eventually
 
 LOG = "user,event\n1,a\n1,b\n2,a\n2,b\n3,a\n"
@@ -20,11 +20,10 @@ def everspan(server, monkeypatch, capsys):
     monkeypatch.delenv("EVERSPAN_API_KEY", raising=False)
 
     def run(*arguments, fails=False):
-        with pytest.raises(SystemExit) as stop:
-            main(list(map(str, arguments)))
-        assert bool(stop.value.code) == fails, stop.value.code
+        failure = outcome(*arguments)
+        assert bool(failure) == fails, failure
         output = capsys.readouterr().out
-        return stop.value.code if fails else output
+        return failure if fails else output
 
     return run
 

@@ -109,7 +109,7 @@ def test_kind_is_judged_before_the_other_filters():
 
 @pytest.mark.parametrize("sort", ["support", "length", "probability", "pattern"])
 def test_every_head_is_the_start_of_the_whole_order(sort, monkeypatch):
-    monkeypatch.setattr(order, "_BLOCK", 3)
+    monkeypatch.setattr(order, "_SAMPLE_STEP", 3)
     for seed in SEEDS:
         mined, result, *_ = draw_case(seed)
         patterns = mined.patterns

@@ -24,7 +24,7 @@ TieBreak = Callable[[Ints, int], Ints]
 TOLERANCE = 1e-9
 """Expected supports and probabilities this close are equal."""
 
-_BLOCK = 256
+_SAMPLE_STEP = 128
 
 NODE_BITS = 31
 NODE_MASK = (1 << NODE_BITS) - 1
@@ -63,20 +63,14 @@ def sort_key(values: Column) -> Column:
 
 
 def _contenders(rows: Ints, column: Column, count: int) -> Ints:
-    """The rows that reach the `count`-th highest maximum of a block. The first are among them."""
-    if len(rows) <= _BLOCK * count:
+    """The rows that reach the `count`-th largest value of a sample, among which are the first."""
+    if len(rows) <= _SAMPLE_STEP * count:
         return rows
     is_whole = len(rows) == len(column)
     values = column if is_whole else column.take(rows)
-    highest = np.maximum.reduceat(values, np.arange(0, len(values), _BLOCK))
-    bound = np.partition(highest, -count)[-count]
-    if values.dtype.kind == "f":
-        bound -= 2 * TOLERANCE
-    starts = _BLOCK * np.flatnonzero(highest >= bound)
-    places = np.add.outer(starts, np.arange(_BLOCK), dtype=np.int32).ravel()
-    is_high = (values.take(places, mode="clip") >= bound) & (places < len(values))
-    found: Ints = places[is_high] if is_whole else rows[places[is_high]]
-    return found
+    bound = np.partition(values[::_SAMPLE_STEP], -count)[-count]
+    places = np.flatnonzero(values >= (bound - 2 * TOLERANCE if bound.dtype.kind == "f" else bound))
+    return places.astype(np.int32) if is_whole else rows.take(places)
 
 
 def _falling(key: Column) -> Column:
