@@ -64,7 +64,8 @@ def lose_worker(api):
 
 def test_a_running_job_shows_progress_and_can_be_cancelled(api, gate):
     path = f"/v1/jobs/{held_job(api, gate)['id']}"
-    assert eventually(lambda: api.ok("GET", path)["progress"]) == {"patterns": 7, "done": 0.5}
+    # A job that is slow to start reports no patterns first.
+    eventually(lambda: api.ok("GET", path)["progress"] == {"patterns": 7, "done": 0.5})
     assert api.ok("POST", f"{path}/cancel")["status"] == "cancelled"
     eventually(lambda: not gate.holding)
     with pytest.raises(MinerFailed, match="cancelled"):
