@@ -58,6 +58,30 @@ def test_a_huge_boundary_is_recorded_only_in_part_and_refused_by_name(monkeypatc
     assert supports(miner.patterns()) == expected | {((2,),): 100}
 
 
+def test_a_count_that_falls_into_the_boundary_finds_what_lies_beyond_it():
+    miner = everspan.Miner(min_support=0.1)
+    miner.append(dict(enumerate([["z"]] * 915 + [list("abc")] * 85)))
+    assert len(miner.boundary()) == 3
+    miner.delete(range(150))
+    assert sorted(supports(miner.patterns()).values()) == [85] * 7 + [765]
+    assert miner.report.incremental
+
+
+def test_items_that_have_left_the_window_leave_the_tree(monkeypatch):
+    monkeypatch.setattr(upkeep, "SPARE_NODES", 50)
+    miner = everspan.Miner(min_count=2, window_sequences=20)
+    for step in range(300):
+        miner.append([["a", f"order {step}"]])
+        assert miner.refresh().recorded_nodes < 120
+
+
+def test_a_long_run_of_one_item_needs_no_room_for_each_prefix(monkeypatch):
+    monkeypatch.setattr(walker, "_idle", {False: [], True: []})
+    monkeypatch.setattr(walker, "_MOST_ENTRIES", 200_000)
+    result = everspan.mine([["a"] * 2000] * 2, min_count=2, max_gap=1)
+    assert len(result) == 2000
+
+
 def test_a_runaway_search_names_its_remedies_and_the_miner_recovers():
     miner = everspan.Miner(min_support=0.5, max_patterns=1000)
     miner.append([list(range(80))])
@@ -156,7 +180,7 @@ def test_projections_larger_than_a_walkers_first_room(events):
     assert sorted(supports(result).values()) == [100_000] * 5 + [100_005] * 2
 
 
-@pytest.mark.parametrize("threads", [0, -1, "2", 1.5])
+@pytest.mark.parametrize("threads", [0, -1, "2", 1.5, 2.0])
 def test_a_wrong_number_of_threads_is_named(threads):
     with pytest.raises(InvalidOptions, match="threads"):
         everspan.mine([["a"]], min_count=1, threads=threads)

@@ -31,9 +31,10 @@ def with_room(array: Array, size: int, fill: int | None = None) -> Array:
         return array
     # Room to spare from the start, or the first small batch would copy all of a large load.
     rows = max(size + size // 4, 2 * len(array))
-    grown = np.empty_like(array, shape=(rows, *array.shape[1:]))
+    # Zeros come from the system, so those that are never used cost nothing.
+    grown = (np.zeros if fill == 0 else np.empty)((rows, *array.shape[1:]), array.dtype)
     grown[: len(array)] = array
-    if fill is not None:
+    if fill:
         grown[len(array) :] = fill
     return cast(Array, grown)
 

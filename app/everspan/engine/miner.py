@@ -1,6 +1,7 @@
 """A standing query on a dataset: the engine's front door."""
 
 from contextlib import AbstractContextManager, nullcontext
+from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -23,6 +24,8 @@ from everspan.options import MiningOptions
 MAX_BOUNDARY_NODES = 20_000_000
 _LARGEST_UPDATE = 0.25
 """Past this share of the data, walking the changes costs about as much as mining afresh."""
+_STALENESS_INTERVAL = 0.25
+"""The share of the data that changes between two looks for stale nodes."""
 _SMALL = 50_000
 """In rows and nodes. Below this, either way is instant."""
 
@@ -37,8 +40,8 @@ class DatasetMiner:
         threads: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        if threads is not None and threads not in range(1, 1025):
-            raise InvalidOptions("threads: give a number from 1 to 1024")
+        if threads is not None and not (isinstance(threads, Integral) and 1 <= threads <= 1024):
+            raise InvalidOptions("threads: give a whole number from 1 to 1024")
         self.dataset, self.options = dataset, options
         self.view = View(dataset, options)
         self._threads, self._scheduler = Threads(threads), scheduler
@@ -69,7 +72,7 @@ class DatasetMiner:
         if np.array_equal(codes, np.arange(len(codes))):
             miner._upkeep.generation = state.generation
         miner._count, miner._is_exact, miner._has_looked = state.min_count, True, True
-        miner._unchecked_share = _LARGEST_UPDATE
+        miner._unchecked_share = _STALENESS_INTERVAL
         miner._with_boundary = miner._upkeep if state.has_boundary else None
         return miner
 
@@ -156,7 +159,7 @@ class DatasetMiner:
         if added + removed > _LARGEST_UPDATE * rows and rows + tree.size > _SMALL:
             return False
         self._unchecked_share += (added + removed) / max(rows, 1)
-        if self._unchecked_share < _LARGEST_UPDATE:
+        if self._unchecked_share < _STALENESS_INTERVAL:
             return True
         self._unchecked_share = 0.0
         return not self._upkeep.is_mostly_stale(self._goal(self._count))

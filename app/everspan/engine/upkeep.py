@@ -54,7 +54,7 @@ class Upkeep:
     def is_mostly_stale(self, goal: Goal) -> bool:
         """Nodes are never taken out, so a tree that has outlived its data must be replaced."""
         nodes = self.tree.nodes
-        useful = (nodes["support"] >= goal.recorded_from) | (nodes["parent"] == NONE)
+        useful = nodes["support"] >= np.where(nodes["parent"] == NONE, 1, goal.recorded_from)
         return bool(self.tree.size > 2 * np.count_nonzero(useful) + SPARE_NODES)
 
     def apply(

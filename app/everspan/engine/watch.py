@@ -19,7 +19,7 @@ class Watch:
     weighed_at: int | None = None
     """The count for which the tree's probabilities hold."""
     _settled_at: int | None = None
-    """No required node has a bound this high, except those in `_reported`."""
+    """No node has a bound this high, except those in `_reported`."""
     _reported: tuple[Ints, ...] = ()
     _since_sweep: SinceSweep | None = None
     """A tree's first search counts as one."""
@@ -31,7 +31,8 @@ class Watch:
             self._settled_at = max(self._settled_at, goal.needed_from)
 
     def settled(self, goal: Goal, work: int, was_sweep: bool) -> None:
-        self._settled_at = goal.needed_from
+        # A search for the boundary leaves the bounds of infrequent nodes as they are.
+        self._settled_at = max(goal.needed_from, goal.count)
         since = self._since_sweep or SinceSweep(work)
         self._since_sweep = SinceSweep(since.sweep_work) if was_sweep else since.after(work)
 

@@ -12,7 +12,7 @@ from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows
 from everspan.engine.elapsed import exceeds, reaches
 from everspan.engine.limits import Limits
-from everspan.engine.search.projection import count, project, share, start
+from everspan.engine.search.projection import count, move, project, start
 from everspan.engine.search.workspace import Workspace, count_once, deliver, look_ahead
 from everspan.engine.tree import JOINED, NONE
 
@@ -31,9 +31,9 @@ def _start(model: Constrained, space: Workspace) -> None:
         model.first_rows[entry] = space.entries[entry].position - 1
 
 
-@share.register
-def _share(model: Constrained, space: Workspace, entry: int, is_first: bool) -> float:
-    return float(model.rows.tracks[space.entries[entry].track].probability * is_first)
+@move.register
+def _move(model: Constrained, source: int, target: int) -> None:
+    model.first_rows[target] = model.first_rows[source]
 
 
 @count.register

@@ -17,7 +17,7 @@ from everspan.engine.tree import JOINED, NONE
 
 SLOTS = 63
 _POSITIONS = 1 << 21
-"""A larger copy stays as it is, and its subtrees get bitmaps of their own."""
+"""A larger copy stays as it is, until a node further down has a small enough one."""
 _LOW_BIT_OF_EACH_BYTE = 0x0101010101010101
 _BYTE = 255
 

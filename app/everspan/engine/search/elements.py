@@ -10,7 +10,7 @@ from typing import NamedTuple
 from everspan.engine.arrays import Floats, unsigned, widened
 from everspan.engine.compiler import inlined
 from everspan.engine.corpus import END, Rows, weight_of
-from everspan.engine.search.projection import count, project, share, start
+from everspan.engine.search.projection import count, move, project, share, start
 from everspan.engine.search.workspace import Workspace, deliver, look_ahead
 from everspan.engine.tree import JOINED, NONE
 
@@ -38,6 +38,11 @@ def _start(model: Elements, space: Workspace) -> None:
 @share.register
 def _share(model: Elements, space: Workspace, entry: int, is_first: bool) -> float:
     return float(model.masses[entry])
+
+
+@move.register
+def _move(model: Elements, source: int, target: int) -> None:
+    model.masses[target] = model.masses[source]
 
 
 @count.register

@@ -74,6 +74,7 @@ def walk_growth(
 
         size = copy_children(source, branch, walk.output, node)
         if not size:
+            # The walker makes room for `keys` more nodes, so this doubles the branch.
             walk.room_needed, walk.keys = 1, len(branch.origins)
             return
         walk.output, work_before = size, walk.work
@@ -115,14 +116,18 @@ def _list_path(model: ModelArrays, space: Workspace, index: Postings, tree: Tree
 @inlined
 def _hide_items_not_in_parent(space: Workspace, tree: TreeArrays) -> None:
     """Updates drop what a node has not recorded, so nothing below it may record that."""
-    parent = tree.nodes[tree.nodes[space.frames[0].node].parent]
-    for in_parent in (True, False):
-        sibling = parent.first_child
-        while sibling != NONE:
-            space.tally[tree.nodes[sibling].key & ~JOINED].in_parent = in_parent
-            sibling = tree.nodes[sibling].next_sibling
-        for key in space.keys[: space.walk[0].keys * in_parent]:
-            space.tally[key].support *= space.tally[key & ~JOINED].in_parent
+    _flag_siblings(space, tree, True)
+    for key in space.keys[: space.walk[0].keys]:
+        space.tally[key].support *= space.tally[key & ~JOINED].in_parent
+    _flag_siblings(space, tree, False)
+
+
+@inlined
+def _flag_siblings(space: Workspace, tree: TreeArrays, in_parent: bool) -> None:
+    sibling = tree.nodes[tree.nodes[space.frames[0].node].parent].first_child
+    while sibling != NONE:
+        space.tally[tree.nodes[sibling].key & ~JOINED].in_parent = in_parent
+        sibling = tree.nodes[sibling].next_sibling
 
 
 @inlined

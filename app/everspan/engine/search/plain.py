@@ -12,7 +12,7 @@ from everspan.engine.corpus import END, Rows
 from everspan.engine.search import dense
 from everspan.engine.search.dense_update import update_few
 from everspan.engine.search.gains import Update
-from everspan.engine.search.projection import count, most_entries, project, share, update_directly
+from everspan.engine.search.projection import count, most_entries, project, update_directly
 from everspan.engine.search.workspace import (
     IN_BITMAPS,
     IN_COPY,
@@ -38,11 +38,6 @@ class Plain(NamedTuple):
 def _most_entries(model: Plain, space: Workspace, postings: int) -> int:
     frame = space.frames[0]
     return postings if model.has_itemsets else min(postings, frame.end - frame.begin)
-
-
-@share.register
-def _share(model: Plain, space: Workspace, entry: int, is_first: bool) -> float:
-    return float(model.rows.tracks[space.entries[entry].track].probability * is_first)
 
 
 @count.register

@@ -15,6 +15,8 @@ ModelArrays = Any
 
 WORK_PER_NODE = 50
 """Work is counted in tokens read. A visit costs about as much as this many."""
+_DEEP = 4
+"""Shorter patterns have the largest projections to move, and too few ancestors to gain by it."""
 
 
 @by_model
@@ -42,7 +44,12 @@ def most_entries(model: ModelArrays, space: Workspace, postings: int) -> int:
 @by_model
 def share(model: ModelArrays, space: Workspace, entry: int, is_first: bool) -> float:
     """What an entry, perhaps the first of its track, adds to the probability of its sequence."""
-    raise NotImplementedError
+    return float(model.rows.tracks[space.entries[entry].track].probability * is_first)
+
+
+@by_model
+def move(model: ModelArrays, source: int, target: int) -> None:
+    """Move what the model keeps by entry."""
 
 
 @by_model
@@ -109,7 +116,25 @@ def project_children(
             frame.end, frame.free = space.tally[frame.key].cursor, current.free
             frame.layout, frame.live_slots = current.layout, current.live_slots
             frame.unfiltered = model.drops_items and not filtering
+        if current.length >= _DEEP and not model.drops_items:
+            _reuse_room(model, space, first_child)
     clear_tally(space)
+
+
+@inlined
+def _reuse_room(model: ModelArrays, space: Workspace, first_child: int) -> None:
+    """Move the children's entries down over the current node's, which nothing reads again.
+
+    Otherwise a long run of one item, where every row is a match, takes room by its length squared.
+    """
+    free = space.frames[0].begin
+    for place in range(first_child, space.walk[0].depth + 1):
+        frame, begin = space.frames[place], free
+        for entry in range(frame.begin, frame.end):
+            space.entries[free] = space.entries[entry]
+            move(model, entry, free)
+            free += 1
+        frame.begin, frame.end, frame.free = begin, free, free
 
 
 @inlined

@@ -48,6 +48,7 @@ class Updating:
         try:
             results = [walk_queue(tell)]
         finally:
+            # After an error the tree is discarded, so the others need only be kept from going on.
             queue.taken[0] = len(singles)
             others = [other for other in others if not other.cancel()]
         while others and wait(others, PATIENCE).not_done:

@@ -142,6 +142,7 @@ class Walker:
 
     @property
     def is_large(self) -> bool:
+        """The tally does not count: with many items, a new one would cost more than an update."""
         return len(self._space.entries) > _MOST_KEPT_ENTRIES
 
 

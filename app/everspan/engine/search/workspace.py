@@ -7,7 +7,7 @@ import numpy as np
 from everspan.engine.arrays import Floats, Ints, Record, Records, record_type, unsigned, with_room
 from everspan.engine.compiler import inlined
 from everspan.engine.intrinsics import prefetch
-from everspan.engine.tree import NONE
+from everspan.engine.tree import JOINED, NONE
 
 ENTRY = record_type(position=np.int32, track=np.int32)
 """Where a match ends: the position of the next token. A track's entries are adjacent, in order."""
@@ -127,7 +127,7 @@ def clear_tally(space: Workspace) -> None:
         tally = space.tally[key]
         tally.support = tally.occurrences = 0
         tally.last_track = tally.child = tally.cursor = NONE
-        space.tally[key & ~1].kept = False
+        space.tally[key & ~JOINED].kept = False
 
 
 @inlined
