@@ -13,7 +13,7 @@ _SWEEP_PER_FRESH_MINE = 0.4
 
 
 class SinceSweep(NamedTuple):
-    sweep_work: int
+    first_search_work: int
     updates: int = 0
     work: int = 0
     work_by_lateness: int = 0
@@ -21,12 +21,12 @@ class SinceSweep(NamedTuple):
 
     def after(self, work: int) -> "SinceSweep":
         updates = self.updates + 1
-        return SinceSweep(
-            self.sweep_work, updates, self.work + work, self.work_by_lateness + updates * work
-        )
+        late_work = self.work_by_lateness + updates * work
+        return SinceSweep(self.first_search_work, updates, self.work + work, late_work)
 
     def is_time(self, nodes: int, count: int) -> bool:
         """Whether the rise, fitted as a straight line, has cost as much as a sweep would."""
         rise = 3 * (2 * self.work_by_lateness / (self.updates + 1) - self.work)
-        fresh_work = max(self.sweep_work, nodes * (WORK_PER_NODE + 2 * count))
+        # A resumed tree has had no real first search, and a tree may have grown since its own.
+        fresh_work = max(self.first_search_work, nodes * (WORK_PER_NODE + 2 * count))
         return rise > _SWEEP_PER_FRESH_MINE * fresh_work

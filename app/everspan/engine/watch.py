@@ -34,7 +34,7 @@ class Watch:
         # A search for the boundary leaves the bounds of infrequent nodes as they are.
         self._settled_at = max(goal.needed_from, goal.count)
         since = self._since_sweep or SinceSweep(work)
-        self._since_sweep = SinceSweep(since.sweep_work) if was_sweep else since.after(work)
+        self._since_sweep = SinceSweep(since.first_search_work) if was_sweep else since.after(work)
 
     def targets(self, tree: Tree, goal: Goal, has_spare: bool) -> tuple[Ints, bool]:
         """The nodes that are due, and whether this is a *sweep*, with all that soon would be."""
