@@ -65,7 +65,7 @@ def mine(
     scheduler: Annotated[
         str | None,
         typer.Option(
-            metavar="ADDRESS", envvar="EVERSPAN_SCHEDULER", help="Mine on this Dask cluster."
+            metavar="ADDRESS", help="Mine on this Dask cluster. Default: EVERSPAN_SCHEDULER."
         ),
     ] = None,
 ) -> None:
