@@ -73,7 +73,7 @@ def check_timed_elements(
         time = show_time(float(columns["time"][row]), time_kind)
         return f"{describe(run_of(starts, row))}, element {columns['event'][row] + 1} (at {time})"
 
-    check_sums(columns["probability"], _opens_group(starts, columns["event"]), where)
+    check_sums(columns["probability"], opens_group(starts, columns["event"]), where)
 
 
 def opens_run(starts: Longs) -> Bools:
@@ -81,6 +81,13 @@ def opens_run(starts: Longs) -> Bools:
     opens = np.zeros(starts[-1] + 1, np.bool_)
     opens[starts] = True
     return opens[:-1]
+
+
+def opens_group(starts: Longs, numbers: Ints | Floats) -> Bools:
+    """For each row, whether it is the first in its run with that number."""
+    opens = opens_run(starts)
+    opens[1:] |= numbers[1:] != numbers[:-1]
+    return opens
 
 
 def run_of(starts: Longs, row: int) -> int:
@@ -123,18 +130,11 @@ def _check_probabilities(batch: Batch) -> None:
 
     check_range(records.probability, position)
     if by_instance:
-        once_each = np.where(_opens_group(records.starts, records.instance), records.probability, 0)
+        once_each = np.where(opens_group(records.starts, records.instance), records.probability, 0)
         opens_sequence = opens_run(records.starts)
         check_sums(once_each, opens_sequence, lambda row: f"{sequence(row)}, all instances")
     elif batch.time_kind is None:
-        check_sums(records.probability, _opens_group(records.starts, records.event), position)
-
-
-def _opens_group(starts: Longs, numbers: Ints) -> Bools:
-    """For each row, whether it is the first in its run with that number."""
-    opens = opens_run(starts)
-    opens[1:] |= numbers[1:] != numbers[:-1]
-    return opens
+        check_sums(records.probability, opens_group(records.starts, records.event), position)
 
 
 def _first(flags: Bools) -> int | None:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from everspan.engine.arrays import Floats, Ints
-from everspan.engine.data.checks import check_lengths, check_sums, opens_run
+from everspan.engine.data.checks import check_lengths, check_sums, opens_group
 from everspan.engine.sequences import Batch, Sequences
 from everspan.errors import InvalidData
 from everspan.formats.logs.labels import read_labels
@@ -58,8 +58,7 @@ def _elements(log: Log, records: Sequences, rows: Ints) -> Sequences:
     """Make one element of the rows that share an id and a time, with each alternative once."""
     if not len(records.time):
         return records
-    opens = opens_run(records.starts)
-    opens[1:] |= records.time[1:] != records.time[:-1]
+    opens = opens_group(records.starts, records.time)
     element = opens.cumsum() - 1
     order = np.argsort(element << 31 | records.item, kind="stable")
     item, probability, rows = records.item[order], records.probability[order], rows[order]

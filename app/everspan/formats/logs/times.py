@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from everspan.engine.arrays import Ints
-from everspan.engine.data.checks import opens_run
+from everspan.engine.data.checks import opens_group
 from everspan.engine.sequences import Sequences
 from everspan.errors import InvalidData, InvalidOptions
 from everspan.formats.logs.columns import MIDNIGHT
@@ -61,9 +61,7 @@ def check_ties(log: Log, records: Sequences, rows: Ints, kind: TimeKind) -> None
     cells = log.frame["clock" if "clock" in log.frame else "time"]
     if cells.dtype.is_integer() or cells.dtype.is_float():
         return
-    opens = opens_run(records.starts)
-    opens[1:] |= records.time[1:] != records.time[:-1]
-    tied = np.flatnonzero(~opens)
+    tied = np.flatnonzero(~opens_group(records.starts, records.time))
     tied = tied[(cells.gather(rows[tied - 1]) != cells.gather(rows[tied])).to_numpy()]
     places = rows[np.column_stack([tied - 1, tied]).ravel()]
     pairs = zip(places.tolist(), tied.repeat(2), _as_text(cells.gather(places)), strict=True)
